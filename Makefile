@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 JOBS := -j$(shell getconf _NPROCESSORS_ONLN)
 
-FOLDERS := api service parsers storage model
+FOLDERS := api service parsers storage model base
 SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
 EMBEDDED := $(wildcard openapi.yaml) $(sort $(shell find $(FOLDERS) -type f ! -name '*.[ch]' ! -name '.*'))
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out api/main.c,$(SOURCES))) $(BUILD)/embedded.o
@@ -34,7 +34,7 @@ $(BUILD)/%.o: %.c
 	@echo "  CC $<"
 	@$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/embedded.o: $(EMBEDDED) scripts/embed model/embedded.h
+$(BUILD)/embedded.o: $(EMBEDDED) scripts/embed base/embedded.h
 	@mkdir -p $(@D)
 	@scripts/embed $(EMBEDDED) | $(CC) $(PROJECT_CFLAGS) $(CFLAGS) -xc -c -o $@ -
 

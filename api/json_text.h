@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "model/json.h"
+#include "base/json.h"
 
 /* Ends with a newline. Every real number reads back exactly. */
 GString *json_text(const json_t *value, bool indented);

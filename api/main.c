@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "api/cli/cli.h"
-#include "model/embedded.h"
+#include "base/embedded.h"
 
 static const struct {
     const char *name;

@@ -1,7 +1,7 @@
 /* What is kept of runs and findings for lists and for following them over time. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 #include "model/report.h"
 
 enum { MAX_NAME_CHARACTERS = 250 }; /* of a job or a label */

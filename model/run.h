@@ -2,7 +2,7 @@
  * in them. All text is valid UTF-8, and all memory lies in the run's arena. */
 #pragma once
 
-#include "model/arena.h"
+#include "base/arena.h"
 #include "model/query.h"
 #include "model/spark_settings.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/limits.h"
+#include "base/limits.h"
 
 typedef enum { SWITCH, NUMBER, BYTES, MEBIBYTES } ValueKind;
 

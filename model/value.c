@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/calendar.h"
+#include "base/calendar.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

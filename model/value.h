@@ -3,9 +3,9 @@
 
 #include <stdint.h>
 
-#include "model/arena.h"
-#include "model/error.h"
-#include "model/json.h"
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/json.h"
 
 typedef enum {
     TYPE_STRING,

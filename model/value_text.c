@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/calendar.h"
+#include "base/calendar.h"
 #include "model/value.h"
 
 __extension__ typedef __int128 Wide;

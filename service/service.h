@@ -1,7 +1,7 @@
 /* What every use case is given. It does not change while requests run, so threads share it freely. */
 #pragma once
 
-#include "model/limits.h"
+#include "base/limits.h"
 
 typedef struct Database Database;
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "model/embedded.h"
+#include "base/embedded.h"
 
 #define NAME_MARK "-- name: "
 

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/embedded.h"
+#include "base/embedded.h"
 #include "storage/schema.h"
 
 enum { MAX_IDLE_READERS = 8, LOCK_TRIES = 40, LOCK_PAUSE_US = 50000 };

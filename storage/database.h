@@ -15,7 +15,7 @@
 
 #include <stdint.h>
 
-#include "model/error.h"
+#include "base/error.h"
 
 typedef struct Database Database;
 typedef struct Transaction Transaction;

@@ -1,7 +1,7 @@
 /* A run as one compressed value, for the database. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 #include "model/run.h"
 
 GBytes *run_facts_encode(const Run *run);

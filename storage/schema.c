@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "model/embedded.h"
+#include "base/embedded.h"
 
 #define SCHEMA_FOLDER "storage/schema/"
 

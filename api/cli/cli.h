@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/choice.h"
-#include "model/json.h"
+#include "base/json.h"
 #include "service/service.h"
 
 #define DEFAULT_DATABASE "unskew.db"

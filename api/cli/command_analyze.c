@@ -5,9 +5,9 @@
 #include "api/cli/progress.h"
 #include "api/render/junit.h"
 #include "api/render/ranking.h"
-#include "service/culprit.h"
-#include "service/hot_keys.h"
-#include "service/runs.h"
+#include "service/keys/culprit.h"
+#include "service/keys/hot_keys.h"
+#include "service/runs/runs.h"
 
 typedef struct {
     char *keys, *format, *fail_on, *max_ratio, *baseline;

@@ -2,8 +2,8 @@
 
 #include "api/render/plan.h"
 #include "service/code/code.h"
-#include "service/hot_keys.h"
-#include "service/plan/planner.h"
+#include "service/keys/hot_keys.h"
+#include "service/plans/planner/planner.h"
 
 #define FORMATS "text|json|pyspark|scala|sql"
 enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_FIRST_LANGUAGE };

@@ -7,8 +7,8 @@
 #include "api/http/listener.h"
 #include "api/http/log.h"
 #include "api/http/server.h"
-#include "service/runs.h"
-#include "service/upkeep.h"
+#include "service/fleet/upkeep.h"
+#include "service/runs/runs.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
 

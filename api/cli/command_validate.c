@@ -1,9 +1,9 @@
 #include "api/cli/cli.h"
 #include "api/render/verdict.h"
 #include "service/code/validation_code.h"
-#include "service/hot_keys.h"
-#include "service/plan/planner.h"
-#include "service/validate.h"
+#include "service/kernel/validate.h"
+#include "service/keys/hot_keys.h"
+#include "service/plans/planner/planner.h"
 
 typedef struct {
     char *counts[2], *samples[2]; /* paths, by Side */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "model/units.h"
+#include "base/units.h"
 
 #define ERASE_LINE "\r\033[K"
 

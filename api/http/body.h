@@ -3,7 +3,7 @@
  * reader wakes only when that is full. A slow reader therefore slows the client down. */
 #pragma once
 
-#include "model/source.h"
+#include "base/source.h"
 
 typedef struct Body Body;
 

@@ -1,6 +1,6 @@
 /* Multipart bodies. Fields come in any order, so each is spooled to a temporary file that has no name. */
 #include "api/http/internal.h"
-#include "model/spool.h"
+#include "base/spool.h"
 
 enum { BLOCK_BYTES = 256 * 1024 };
 

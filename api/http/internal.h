@@ -5,7 +5,7 @@
 
 #include "api/http/routes.h"
 #include "api/http/server.h"
-#include "model/arena.h"
+#include "base/arena.h"
 
 typedef struct {
     const char *name, *value;

@@ -5,7 +5,7 @@
 
 #include "api/http/internal.h"
 #include "api/json_text.h"
-#include "model/embedded.h"
+#include "base/embedded.h"
 
 enum { RETRY_SECONDS = 5 };
 

@@ -6,8 +6,8 @@
  * What a request lends lasts until the handler returns. Parameters are decoded, valid UTF-8 and never empty. */
 #pragma once
 
-#include "model/json.h"
-#include "model/source.h"
+#include "base/json.h"
+#include "base/source.h"
 #include "service/service.h"
 
 typedef struct Request Request;

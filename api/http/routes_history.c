@@ -1,8 +1,8 @@
 #include "api/http/reply_report.h"
 #include "api/http/routes.h"
+#include "api/render/catalog.h"
 #include "api/render/history.h"
-#include "api/render/stored.h"
-#include "service/culprit.h"
+#include "service/keys/culprit.h"
 
 enum { HTTP_OK = 200 };
 

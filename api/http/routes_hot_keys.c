@@ -1,5 +1,5 @@
 #include "api/http/routes.h"
-#include "api/render/stored.h"
+#include "api/render/catalog.h"
 
 enum { POSTED_HEAD_KEYS = 100, SHOWN_HEAD_KEYS = 1000 };
 

@@ -1,6 +1,6 @@
 /* Routes for those who run the service. */
 #include "api/http/internal.h"
-#include "service/upkeep.h"
+#include "service/fleet/upkeep.h"
 
 static bool get_health(Request *request, G_GNUC_UNUSED GError **error)
 {

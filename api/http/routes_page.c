@@ -1,7 +1,7 @@
 /* The web page. Its files hold no data, so they need no token: the page asks for one when the API does. */
 #include "api/http/routes.h"
-#include "model/embedded.h"
-#include "model/error.h"
+#include "base/embedded.h"
+#include "base/error.h"
 
 static const struct {
     const char *suffix, *content_type;

@@ -1,8 +1,8 @@
 #include "api/http/routes.h"
+#include "api/render/catalog.h"
 #include "api/render/plan.h"
-#include "api/render/stored.h"
 #include "service/code/code.h"
-#include "service/plan/planner.h"
+#include "service/plans/planner/planner.h"
 
 static StoredPlan *load_plan(Request *request, GError **error)
 {

@@ -1,6 +1,6 @@
 #include "api/http/routes.h"
 #include "service/code/probe.h"
-#include "service/runs.h"
+#include "service/runs/runs.h"
 
 static bool get_probe(Request *request, GError **error)
 {

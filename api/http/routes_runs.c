@@ -2,7 +2,7 @@
 #include "api/http/routes.h"
 #include "api/render/history.h"
 #include "api/render/report.h"
-#include "service/culprit.h"
+#include "service/keys/culprit.h"
 
 #define GATE_PARAMETERS "fail_on max_ratio baseline format"
 

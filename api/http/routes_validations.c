@@ -1,8 +1,8 @@
 #include "api/http/routes.h"
 #include "api/render/verdict.h"
 #include "service/code/validation_code.h"
-#include "service/plans.h"
-#include "service/validate.h"
+#include "service/kernel/validate.h"
+#include "service/plans/plans.h"
 
 static bool post_validation(Request *request, GError **error)
 {

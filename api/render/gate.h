@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/render/prose.h"
-#include "model/json.h"
-#include "service/gate.h"
+#include "base/json.h"
+#include "service/history/gate.h"
 
 typedef enum { OUTPUT_JSON, OUTPUT_TEXT, OUTPUT_MARKDOWN, OUTPUT_JUNIT } OutputFormat;
 /* Their names, in that order, for choice_parse. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "model/units.h"
+#include "base/units.h"
 
 json_t *ratio_json(double ratio)
 {

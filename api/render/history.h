@@ -2,10 +2,10 @@
 #pragma once
 
 #include "api/render/prose.h"
-#include "model/json.h"
+#include "base/json.h"
 #include "model/snapshot.h"
-#include "service/compare.h"
-#include "service/history.h"
+#include "service/history/compare.h"
+#include "service/history/history.h"
 
 json_t *run_summary_json(const RunSummary *run);
 json_t *run_list_json(const RunList *runs);

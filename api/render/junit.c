@@ -1,6 +1,6 @@
 #include "api/render/junit.h"
 
-#include "model/text.h"
+#include "base/text.h"
 
 #define LOG_CASE "the event log is complete"
 

@@ -1,7 +1,7 @@
 /* Gates as JUnit XML: a suite for each run, with a case for each finding and one for the log being whole. */
 #pragma once
 
-#include "service/gate.h"
+#include "service/history/gate.h"
 
 GString *junit_document(const Gate *gate);
 

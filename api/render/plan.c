@@ -1,7 +1,7 @@
 #include "api/render/plan.h"
 
-#include "model/units.h"
-#include "service/plan/salts.h"
+#include "base/units.h"
+#include "service/plans/planner/salts.h"
 
 enum { TEXT_HOT_KEYS = 20 };
 

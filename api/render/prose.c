@@ -1,6 +1,6 @@
 #include "api/render/prose.h"
 
-#include "model/text.h"
+#include "base/text.h"
 
 static void append_text(Prose *prose, const char *text)
 {

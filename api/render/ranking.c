@@ -2,7 +2,7 @@
 
 #include "api/json_text.h"
 #include "api/render/junit.h"
-#include "model/units.h"
+#include "base/units.h"
 
 typedef struct {
     const char *path;

@@ -1,7 +1,7 @@
 /* A report, and a run's stages, as JSON and for people. */
 #pragma once
 
-#include "model/json.h"
+#include "base/json.h"
 #include "model/report.h"
 
 /* {"run": ..., "findings": [...]} */

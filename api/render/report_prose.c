@@ -3,8 +3,8 @@
 
 #include "api/render/prose.h"
 #include "api/render/report.h"
-#include "model/text.h"
-#include "model/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 enum { WIDTH = 100, INDENT = 9, FINDINGS_TOLD = 3, FINDINGS_LISTED = 20, BAR_WIDTH = 30, BINS_EACH = 2, KEYS_TOLD = 3 };
 

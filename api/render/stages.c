@@ -2,7 +2,7 @@
 
 #include "api/render/prose.h"
 #include "api/render/report.h"
-#include "model/units.h"
+#include "base/units.h"
 
 /* Not printf: a large run has millions of numbers. */
 static void append_member(GString *out, const char *lead, int64_t quantity)

@@ -1,7 +1,7 @@
 #include "api/render/verdict.h"
 
-#include "model/text.h"
-#include "model/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 enum { MAX_SHOWN_ROW_CHARACTERS = 300 };
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/spool.h"
-#include "parsers/codec_kind.h"
+#include "base/spool.h"
+#include "parsers/codec/kind.h"
 
 enum { BUFFER_BYTES = 128 * KIB, TAR_MAGIC_OFFSET = 257, MAX_FOLDER_DEPTH = 16 };
 

@@ -2,8 +2,8 @@
  * archive that means an unlinked temporary file. No name from an archive is ever used as a path. */
 #pragma once
 
-#include "model/limits.h"
-#include "model/source.h"
+#include "base/limits.h"
+#include "base/source.h"
 
 typedef struct Bundle Bundle;
 

@@ -1,6 +1,6 @@
 #include "parsers/log/executions.h"
 
-#include "parsers/plan/tree.h"
+#include "parsers/query/tree.h"
 
 typedef struct {
     int64_t id;

@@ -2,7 +2,7 @@
  * and it is parsed once, when the execution ends. Memory: the plans' text while they run, then their queries. */
 #pragma once
 
-#include "model/limits.h"
+#include "base/limits.h"
 #include "parsers/log/event.h"
 
 typedef struct Executions Executions;

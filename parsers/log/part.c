@@ -1,7 +1,7 @@
 #include "parsers/log/part.h"
 
 #include "model/distribution.h"
-#include "parsers/codec.h"
+#include "parsers/codec/codec.h"
 
 /* Enough compressed bytes to hold a whole first block of any codec. */
 enum { RAW_HEAD_BYTES = 192 * KIB };

@@ -1,8 +1,8 @@
 /* Which application a file of a folder or archive belongs to, and where in its log. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/distribution.h"
-#include "model/limits.h"
 #include "parsers/log/sniff.h"
 
 typedef enum {

@@ -3,8 +3,8 @@
  * starts no thread. Memory: a few blocks, each grown to its longest line while it holds one. */
 #pragma once
 
-#include "model/limits.h"
-#include "model/source.h"
+#include "base/limits.h"
+#include "base/source.h"
 #include "parsers/log/event.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "parsers/log/sniff.h"
 
-#include "parsers/codec_kind.h"
+#include "parsers/codec/kind.h"
 #include "parsers/log/bundle.h"
 #include "parsers/log/event.h"
 

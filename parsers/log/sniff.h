@@ -1,7 +1,7 @@
 /* What a file is, by its first bytes after decompression. */
 #pragma once
 
-#include "model/source.h"
+#include "base/source.h"
 
 enum { SNIFF_BYTES = 16384 };
 

@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "parsers/log/stage_tasks.h"
-#include "parsers/plan/binding.h"
+#include "parsers/query/binding.h"
 
 enum { LONGEST_HOST = 255, LONGEST_CALL_SITE = 200 };
 

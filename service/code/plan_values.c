@@ -1,8 +1,8 @@
 #include "service/code/values.h"
 
-#include "model/units.h"
+#include "base/units.h"
 #include "service/code/template.h"
-#include "service/plan/salts.h"
+#include "service/plans/planner/salts.h"
 
 #define EXPRESSIONS "service/code/templates/expressions.sql.tmpl"
 

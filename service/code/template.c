@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/embedded.h"
+#include "base/embedded.h"
 
 typedef struct Scope Scope;
 struct Scope {

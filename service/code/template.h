@@ -17,7 +17,7 @@
  * line "{{@part}}". A malformed template, or a {{name}} with no value, is our own mistake and aborts. */
 #pragma once
 
-#include "model/json.h"
+#include "base/json.h"
 #include "service/code/quote.h"
 
 /* `path` is from the project's root. `part` is NULL for a file that is one template. */

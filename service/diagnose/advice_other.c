@@ -1,8 +1,8 @@
 /* Cures for all but joins. */
 #include <math.h>
 
-#include "model/units.h"
-#include "service/diagnose/advice.h"
+#include "base/units.h"
+#include "service/diagnose/advice/advice.h"
 
 static bool calls(const Site *site, const char *function)
 {

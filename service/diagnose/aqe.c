@@ -1,6 +1,6 @@
 /* Replays Spark's OptimizeSkewedJoin, which logs no reason when it declines. Each obstacle is one function that
  * returns its explanation or NULL; the first in the table is the verdict, and the others would remain after it. */
-#include "model/units.h"
+#include "base/units.h"
 #include "service/diagnose/site.h"
 
 /* Spark rounds each block's size up by at most this much. */

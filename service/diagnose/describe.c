@@ -1,7 +1,7 @@
 /* A finding's title and summary. */
 #include <inttypes.h>
 
-#include "model/units.h"
+#include "base/units.h"
 #include "service/diagnose/site.h"
 
 const char *describe_side(const Site *site, Side side)

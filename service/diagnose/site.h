@@ -2,7 +2,7 @@
  * whether one is skewed, identity.c names it, aqe.c gives the verdict, describe.c the words and advice.c the cures. */
 #pragma once
 
-#include "model/limits.h"
+#include "base/limits.h"
 #include "model/report.h"
 
 /* The stage that wrote an exchange. */

@@ -1,5 +1,5 @@
 /* A straggler whose data is no larger than the others'. */
-#include "model/units.h"
+#include "base/units.h"
 #include "service/diagnose/site.h"
 
 enum {

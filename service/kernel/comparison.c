@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "model/units.h"
+#include "base/units.h"
 #include "service/kernel/threads.h"
 
 /* A batch is small enough for its runs to stay in the cache, and for two threads to finish together. */

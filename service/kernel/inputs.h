@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/counts.h"
-#include "service/kernel/print.h"
+#include "service/kernel/fingerprint.h"
 #include "service/kernel/sample.h"
 
 /* From 0, in order of first appearance. A key with NULLs is a key like any other. */

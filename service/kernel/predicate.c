@@ -1,6 +1,6 @@
 #include "service/kernel/predicate.h"
 
-#include "parsers/condition.h"
+#include "parsers/spec/condition.h"
 
 /* In this order AND is the least of its operands, and OR the greatest. */
 typedef enum { TRUTH_FALSE, TRUTH_UNKNOWN, TRUTH_TRUE } Truth;

@@ -1,7 +1,7 @@
 /* What is wrong with a plan's balance, or with the sample as evidence. docs/validation.md states these rules. */
 #include "service/kernel/problems.h"
 
-#include "model/units.h"
+#include "base/units.h"
 #include "service/kernel/steps.h"
 
 enum { WATCHED_KEYS = 16, HOT_TIMES_TYPICAL = 3, NOISE_DEVIATIONS = 5, TYPICAL_ROWS_CAP = 4096, NAMED_KEYS = 5 };

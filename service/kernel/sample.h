@@ -1,8 +1,8 @@
 /* A side's sample, held by column. Memory: nine bytes for each value, and the bytes of its strings. */
 #pragma once
 
-#include "model/limits.h"
-#include "model/source.h"
+#include "base/limits.h"
+#include "base/source.h"
 #include "model/spec.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -2,7 +2,7 @@
  * is not one, and as text from then on, so that the usual id columns cost no second pass. */
 #include <string.h>
 
-#include "parsers/type_guess.h"
+#include "parsers/table/type_guess.h"
 #include "service/kernel/sample.h"
 #include "service/kernel/threads.h"
 

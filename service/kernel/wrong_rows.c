@@ -1,5 +1,5 @@
 /* Says which rows differ and why; declared in problems.h. */
-#include "model/units.h"
+#include "base/units.h"
 #include "service/kernel/problems.h"
 
 enum { MAX_EXAMPLES = 5 };

@@ -1,5 +1,5 @@
 /* usage: decode FILE. Decompresses it on one thread and throws the bytes away: the floor under reading a log. */
-#include "parsers/codec.h"
+#include "parsers/codec/codec.h"
 
 int main(int argc, char **argv)
 {

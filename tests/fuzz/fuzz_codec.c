@@ -1,5 +1,5 @@
 /* The codecs' framings. The first byte sets the size of the reads. */
-#include "parsers/codec.h"
+#include "parsers/codec/codec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -1,4 +1,4 @@
-#include "parsers/condition.h"
+#include "parsers/spec/condition.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Whatever is accepted as counts adds up, and reads back from its full form with the same keys. */
 #include <string.h>
 
-#include "parsers/counts.h"
+#include "parsers/counts/counts.h"
 
 static Counts *read_bytes(const void *bytes, size_t length)
 {

@@ -1,6 +1,6 @@
 /* Containers, parts and events, then all that is done with a run: storing, diagnosis and reports. */
 #include "api/render/report.h"
-#include "parsers/event_log.h"
+#include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "storage/run_facts.h"
 

@@ -1,5 +1,5 @@
 /* Plan text: each line is an operator's description, lowest first, and serves as its name and metadata too. */
-#include "parsers/plan/operator.h"
+#include "parsers/query/operator.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

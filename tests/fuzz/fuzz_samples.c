@@ -1,6 +1,6 @@
 /* The input is a spec, a left sample and a right sample, divided by form feeds. Any plan of ours must pass. */
-#include "service/plan/planner.h"
-#include "service/validate.h"
+#include "service/kernel/validate.h"
+#include "service/plans/planner/planner.h"
 
 enum { MAX_PARTITIONS = 1000 };
 

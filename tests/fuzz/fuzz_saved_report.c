@@ -1,4 +1,4 @@
-#include "parsers/saved_report.h"
+#include "parsers/report/saved_report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

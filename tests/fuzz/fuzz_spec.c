@@ -1,7 +1,7 @@
 /* Whatever is accepted as a spec can be planned or refused, stored, and printed in every language. */
 #include "api/render/plan.h"
 #include "service/code/code.h"
-#include "service/plan/planner.h"
+#include "service/plans/planner/planner.h"
 
 enum { MOST_PARTITIONS = 5000 };
 

@@ -1,5 +1,5 @@
 /* Every field of any table is tried as every type, and what is accepted reads back from its own text. */
-#include "parsers/table.h"
+#include "parsers/table/table.h"
 
 static Column columns[] = {
     {"id", {TYPE_BIGINT}},         {"small", {TYPE_SMALLINT}},      {"memo", {TYPE_STRING}}, {"real", {TYPE_FLOAT}},

@@ -1,5 +1,5 @@
 #include "model/drift.h"
-#include "parsers/counts.h"
+#include "parsers/counts/counts.h"
 #include "tests/support/test.h"
 
 static Counts *counts_of(const char *text)

@@ -1,4 +1,4 @@
-#include "model/limits.h"
+#include "base/limits.h"
 #include "model/spark_settings.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,6 @@
 #include <zlib.h>
 
-#include "parsers/codec.h"
+#include "parsers/codec/codec.h"
 #include "tests/support/test.h"
 
 static const char *const extensions[] = {"zstd", "lz4", "lzf", "snappy", "gz"};

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "parsers/counts.h"
+#include "parsers/counts/counts.h"
 #include "tests/support/test.h"
 
 static Counts *read_text(const char *text, GError **error)

@@ -1,5 +1,5 @@
 /* The scanner against jansson, on generated task events and on mutations of them, with each instruction set. */
-#include "model/json.h"
+#include "base/json.h"
 #include "parsers/log/event.h"
 #include "tests/support/test.h"
 

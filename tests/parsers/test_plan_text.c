@@ -1,4 +1,4 @@
-#include "parsers/plan/operator.h"
+#include "parsers/query/operator.h"
 #include "tests/support/test.h"
 
 TEST(a_table_is_named_the_same_every_day_and_without_secrets)

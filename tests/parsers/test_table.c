@@ -1,4 +1,4 @@
-#include "parsers/table.h"
+#include "parsers/table/table.h"
 #include "tests/support/test.h"
 
 static Column sample_columns[] = {{"id", {TYPE_BIGINT}}, {"memo", {TYPE_STRING}}, {"at", {TYPE_TIMESTAMP}}};

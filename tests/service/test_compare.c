@@ -1,5 +1,5 @@
 /* What a salt left over, from made-up task sizes. */
-#include "service/compare.h"
+#include "service/history/compare.h"
 #include "tests/support/test.h"
 
 enum { TASKS = 64, COLD_ROWS = 30000 };

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "api/render/report.h"
-#include "parsers/codec.h"
-#include "parsers/event_log.h"
+#include "parsers/codec/codec.h"
+#include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "storage/run_facts.h"
 #include "tests/support/test.h"

@@ -1,7 +1,7 @@
-#include "service/plan/planner.h"
+#include "service/plans/planner/planner.h"
 
 #include "model/spark_hash.h"
-#include "service/plan/salt_value.h"
+#include "service/plans/planner/salt_value.h"
 #include "tests/support/test.h"
 
 #define KEYS "'keys': [{'name': 'k', 'type': 'bigint'}]"

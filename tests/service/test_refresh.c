@@ -1,7 +1,7 @@
 #include <glib/gstdio.h>
 
-#include "service/hot_keys.h"
-#include "service/plans.h"
+#include "service/keys/hot_keys.h"
+#include "service/plans/plans.h"
 #include "tests/support/test.h"
 
 static bool planner_is_broken;

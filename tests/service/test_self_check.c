@@ -1,5 +1,5 @@
 /* Each classic mistake is made in a right plan, and must be caught with no sample given. */
-#include "service/self_check.h"
+#include "service/plans/self_check.h"
 #include "tests/support/kernel_case.h"
 #include "tests/support/test.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "model/spark_hash.h"
-#include "parsers/table.h"
+#include "parsers/table/table.h"
 
 static void print_hashes(Columns columns, const Value *key)
 {

@@ -1,6 +1,6 @@
 #include "api/json_text.h"
 #include "api/render/report.h"
-#include "parsers/event_log.h"
+#include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "storage/run_facts.h"
 #include "tests/support/test.h"

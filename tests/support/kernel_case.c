@@ -1,6 +1,6 @@
 #include "tests/support/kernel_case.h"
 
-#include "parsers/spec.h"
+#include "parsers/spec/spec.h"
 #include "tests/support/test.h"
 
 enum { MAX_LISTED_KEYS = 16 };

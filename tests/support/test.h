@@ -1,5 +1,5 @@
 /* TEST(name) defines a check test and registers it, in a suite named for its file.
- * One suite runs alone with CK_RUN_SUITE=tests/model/test_units.c. Tests run from the project's root. */
+ * One suite runs alone with CK_RUN_SUITE=tests/base/test_units.c. Tests run from the project's root. */
 #pragma once
 
 #include <check.h>

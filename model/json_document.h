@@ -1,8 +1,0 @@
-/* One JSON document from a file or a request. */
-#pragma once
-
-#include "model/json.h"
-#include "model/source.h"
-
-/* Skips a byte order mark and refuses duplicate keys. `what` names the document in ERROR_BAD_INPUT: "the body". */
-json_t *json_document_read(Source *source, const char *what, size_t max_bytes, GError **error);

@@ -1,9 +1,0 @@
-/* Reads key counts: any table of key columns and a count, or the full JSON form.
- * Memory is bounded by the head, whatever the number of keys. */
-#pragma once
-
-#include "model/counts.h"
-#include "model/limits.h"
-#include "model/source.h"
-
-Counts *counts_read(Source *raw, const Limits *limits, GError **error);

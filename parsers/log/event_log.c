@@ -1,0 +1,114 @@
+/* Joins the pieces in log/: container, parts, codec, pipeline, run. */
+#include "parsers/log/event_log.h"
+
+#include "parsers/codec/codec.h"
+#include "parsers/log/reflow.h"
+#include "parsers/log/sequence.h"
+#include "parsers/log/sniff.h"
+
+/* Text without one event in so many bytes is no log. */
+enum { PATIENCE_BYTES = 8 * MIB };
+
+typedef struct {
+    const Limits *limits;
+    const Progress *progress;
+    RunBuilder *builder;
+    Sequence *sequence; /* NULL for a single stream */
+    Source *stream;     /* that stream, until it is handed out */
+    Source *decoded, *reflowed;
+    const char *looks; /* what the first part seems to be */
+    int64_t bytes_folded;
+} Reading;
+
+static void close_part(Reading *reading)
+{
+    g_clear_pointer(&reading->reflowed, source_free);
+    g_clear_pointer(&reading->decoded, source_free);
+}
+
+static bool next_part(void *context, Source **source, const char **name, GError **error)
+{
+    Reading *reading = context;
+    close_part(reading);
+    *source = g_steal_pointer(&reading->stream);
+    if (reading->sequence) {
+        if (!sequence_next(reading->sequence, source, name, error))
+            return false;
+        if (*source && !(*source = reading->decoded = codec_open(*source, reading->limits, error)))
+            return false;
+    }
+    if (!*source)
+        return true;
+    const uint8_t *head;
+    gssize length = source_peek(*source, SNIFF_BYTES, &head, error);
+    if (length < 0)
+        return false;
+    Sniff sniff = sniff_head(head, length);
+    if (!reading->looks)
+        reading->looks = !length && (*source)->damage ? "compressed data that is cut off or damaged before its first "
+                                                        "whole block (a live log stays so until Spark flushes it)"
+                                                      : sniff.looks;
+    if (sniff.is_binary && !reading->sequence) {
+        sniff_refuse(error, "this", reading->looks);
+        return false;
+    }
+    if (sniff.needs_reflow)
+        *source = reading->reflowed = reflow_events(*source);
+    return true;
+}
+
+static bool has_events(const Reading *reading, GError **error)
+{
+    if (!run_builder_has_events(reading->builder))
+        sniff_refuse(error, reading->sequence ? "its first part" : "this", reading->looks);
+    return run_builder_has_events(reading->builder);
+}
+
+static bool fold(void *context, const Block *block, GError **error)
+{
+    Reading *reading = context;
+    if (!run_builder_fold(reading->builder, block, error))
+        return false;
+    reading->bytes_folded += block->length;
+    if (reading->progress)
+        reading->progress->report(reading->progress->context, reading->bytes_folded);
+    return reading->bytes_folded < PATIENCE_BYTES || has_events(reading, error);
+}
+
+/* Reads `bundle`, or else `stream`. */
+static Run *read_log(Bundle *bundle, Source *stream, const Limits *limits, const Progress *progress, GError **error)
+{
+    g_autoptr(RunBuilder) builder = run_builder_new(limits);
+    g_autoptr(Sequence) sequence = bundle ? sequence_new(bundle, limits) : NULL;
+    Reading reading = {limits, progress, builder, sequence, stream};
+    bool read = pipeline_run(&(PipelineEnds){next_part, fold, &reading}, limits, error);
+    close_part(&reading);
+    if (!read || !has_events(&reading, error))
+        return NULL;
+    if (sequence)
+        sequence_report(sequence, builder);
+    return run_builder_finish(builder, error);
+}
+
+Run *event_log_read(Source *source, const Limits *limits, const Progress *progress, GError **error)
+{
+    g_autoptr(Source) decoded = codec_open(source, limits, error);
+    const uint8_t *head;
+    gssize length = decoded ? source_peek(decoded, ARCHIVE_HEAD_BYTES, &head, error) : -1;
+    if (length < 0)
+        return NULL;
+    if (!bundle_is_archive(head, length))
+        return read_log(NULL, decoded, limits, progress, error);
+    g_autoptr(Bundle) bundle = bundle_open_archive(decoded, limits, error);
+    return bundle ? read_log(bundle, NULL, limits, progress, error) : NULL;
+}
+
+Run *event_log_read_path(const char *path, const Limits *limits, const Progress *progress, GError **error)
+{
+    if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        g_autoptr(Source) source = source_open(path, error);
+        return source ? event_log_read(source, limits, progress, error) : NULL;
+    }
+    g_autoptr(Bundle) bundle = bundle_open_folder(path, limits, error);
+    return bundle ? read_log(bundle, NULL, limits, progress, error) : NULL;
+}

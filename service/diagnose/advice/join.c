@@ -1,0 +1,346 @@
+#include <math.h>
+
+#include "base/units.h"
+#include "service/diagnose/advice/advice.h"
+
+enum {
+    SMALL_BROADCAST_BYTES = 32 * MIB,  /* cheap on any cluster */
+    LARGE_BROADCAST_BYTES = 512 * MIB, /* far inside Spark's 8 GiB, as a hash table is several times its rows */
+    DRIVER_SHARE = 8,
+    MOST_BROADCAST_ROWS = 100000000,
+};
+
+static bool explodes(const Site *site)
+{
+    return site->finding.cause == CAUSE_JOIN_EXPLOSION;
+}
+
+static bool is_plannable(const Site *site)
+{
+    return site->reads_shuffle && site->finding.join_type <= JOIN_LEFT_ANTI && !(site->node->flags & NODE_KEYS_CUT);
+}
+
+static bool is_filter(const Site *site)
+{
+    return site->finding.join_type == JOIN_LEFT_SEMI || site->finding.join_type == JOIN_LEFT_ANTI;
+}
+
+/* The load left when the hot side's share of a task shrinks to so many bytes. */
+static double load_of_piece(const Site *site, int64_t bytes)
+{
+    const Finding *finding = &site->finding;
+    double hot_bytes = MAX(site_hot_side(site)->hot_bytes, 1);
+    double others =
+        explodes(site) || finding->side == SIDE_BOTH ? 0 : MAX(1 - hot_bytes / (double)MAX(finding->hot_bytes, 1), 0);
+    return MAX((double)finding->hot * (others + (1 - others) * MIN((double)bytes / hot_bytes, 1)), even_load(site));
+}
+
+/* A mended join changes nothing if the next operator gathers the hot key again. */
+static const PlanNode *regatherer(const Site *site)
+{
+    const PlanNode *dependant = site_dependant(site);
+    return dependant && node_gathers_rows(dependant) ? dependant : NULL;
+}
+
+/* The job's own shuffle by the key stays in the plan, and stays hot, whatever becomes of the join. */
+static bool is_repartitioned(const Site *site)
+{
+    const PlanNode *exchange = site_hot_input(site)->exchange;
+    return exchange && exchange->origin == ORIGIN_REPARTITION;
+}
+
+/* After a broadcast, a second join on the same key shuffles the hot rows together again. */
+static double load_after_broadcast(const Site *site)
+{
+    const PlanNode *dependant = site_dependant(site);
+    return dependant && node_is_join(dependant) ? (double)site->finding.hot
+                                                : load_of_piece(site, aqe_largest_block(site));
+}
+
+static void drop_repartition(Offers *offers, const Site *site)
+{
+    if (is_repartitioned(site))
+        offer(offers, even_load(site),
+              &(Advice){STRATEGY_REPARTITION,
+                        say(site,
+                            "Remove the repartition() on the %s side. It puts the hot key in one task before the join "
+                            "begins, and keeps AQE from splitting it. Every other cure needs it gone; run again to see "
+                            "which is left to do.",
+                            describe_side(site, site_hot(site))),
+                        "None: the join makes its own shuffle.", "Several later steps share that partitioning."});
+}
+
+static void rewrite_what_follows(Offers *offers, const Site *site)
+{
+    const PlanNode *next = regatherer(site);
+    if (!next)
+        return;
+    offer(offers, even_load(site),
+          &(Advice){next->kind == NODE_WINDOW ? STRATEGY_REWRITE_WINDOW : STRATEGY_REWRITE_AGGREGATE,
+                    say(site,
+                        "The %s after the join gathers the hot key in one task again, whatever is done to the join. "
+                        "Rewrite it to work on pieces of a key, then apply the next advice.",
+                        next->name),
+                    "A change to the query.",
+                    "That step is cheap for each row, and the time goes in the join itself."});
+}
+
+static void mend_salt(Offers *offers, const Site *site)
+{
+    const Finding *finding = &site->finding;
+    if (!finding->salted || !site->salt.name)
+        return;
+    if (finding->salted_by_plan) {
+        offer(offers, even_load(site),
+              &(Advice){
+                  STRATEGY_FIX_SALT,
+                  "The join is salted by a plan, but one task is still heavy: a key has grown or is not listed. Post "
+                  "fresh counts, which replans it.",
+                  "One run of the probe.",
+                  "The row id hardly varies within the hot key, or the job runs with fewer partitions than planned.",
+                  .needs_counts = true});
+        return;
+    }
+    bool from_key = site->salt.flags & KEY_FROM_OTHER_KEYS;
+    bool can_salt =
+        finding->join_type <= JOIN_LEFT_ANTI && join_can_copy(finding->join_type, side_other(site_hot(site)));
+    int64_t pieces = pieces_needed(site);
+    offer(
+        offers, 2 * even_load(site),
+        &(Advice){
+            STRATEGY_FIX_SALT,
+            say(site,
+                "%s Take it from the row's other columns, with about %s values; a plan from key counts salts only the "
+                "hot keys.",
+                from_key ? "A salt computed from the key is the same for all of the key's rows, so it spreads nothing."
+                         : "The salt has too few values, or hardly varies within the hot key.",
+                count_text(pieces)),
+            say(site, "%s copies of each row of the %s side.", count_text(pieces),
+                describe_side(site, side_other(site_hot(site)))),
+            "The hot key's rows are duplicates of each other, and so hash alike.",
+            .snippet = can_salt
+                           ? snippet(site, "fix_salt",
+                                     json_pack("{s:s, s:I}", "salt", site->salt.name, "pieces", (json_int_t)pieces))
+                           : NULL});
+}
+
+static void route_nulls(Offers *offers, const Site *site)
+{
+    if (!site->finding.null_keys || !is_plannable(site))
+        return;
+    offer(
+        offers, even_load(site),
+        &(Advice){STRATEGY_HANDLE_NULLS,
+                  "A NULL key matches nothing, so those rows need no shuffle: send them around the join and add them "
+                  "back. Filtering them out would lose rows.",
+                  say(site, "The %s side is read twice.", describe_side(site, site_hot(site))),
+                  say(site, "The hot key is another that hashes to the same partition (1 in %s); key counts settle it.",
+                      count_text(site->finding.partitions)),
+                  .snippet = snippet(site, "handle_nulls", NULL)});
+}
+
+/* The side that could be broadcast, by its measured size; SIDE_NONE if neither. */
+static Side broadcast_side(const Site *site, int64_t most_bytes)
+{
+    const Finding *finding = &site->finding;
+    Side best = SIDE_NONE;
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT && site->reads_shuffle && !is_repartitioned(site); side++) {
+        const FindingSide *it = &finding->sides[side];
+        if (join_can_copy(finding->join_type, side) && it->data_size > 0 && it->data_size <= most_bytes &&
+            it->rows <= MOST_BROADCAST_ROWS && finding->side != side &&
+            (best == SIDE_NONE || it->data_size < finding->sides[best].data_size))
+            best = side;
+    }
+    return best;
+}
+
+static int64_t broadcast_limit(const Site *site)
+{
+    return MIN(quantity_round(site_setting(site, SETTING_DRIVER_MEMORY) / DRIVER_SHARE), LARGE_BROADCAST_BYTES);
+}
+
+/* The planner's estimate may be far above the measured size, so AQE's own switch is set beside the static one. */
+static void set_broadcast(const Site *site, Side side, Advice *advice)
+{
+    const FindingSide *small = &site->finding.sides[side];
+    int64_t threshold = quantity_round(exp2(ceil(log2(MAX(1.5 * (double)small->data_size, 10.0 * MIB)))));
+    if (site_setting(site, SETTING_BROADCAST_THRESHOLD) < (double)threshold)
+        advice_set(advice, SETTING_BROADCAST_THRESHOLD, advice_size(site, threshold));
+    if (!spark_since(site->diagnosis->version, 3, 0) || site->stage->streaming)
+        return;
+    if (!aqe_is_adaptive(site->node))
+        advice_set(advice, SETTING_AQE, "true");
+    if (settings_stated(site->stage->settings, SETTING_AQE_BROADCAST_THRESHOLD))
+        advice_set(advice, SETTING_AQE_BROADCAST_THRESHOLD, advice_size(site, threshold));
+    const Series *read = site->inputs[side].read;
+    if (small->rows < site->finding.partitions || (read && read->bytes->nonzero * 2 < site->stage->tasks))
+        advice_set(advice, SETTING_NON_EMPTY_RATIO, "0");
+}
+
+static void offer_broadcast(Offers *offers, const Site *site, Side side)
+{
+    const FindingSide *small = &site->finding.sides[side];
+    Advice advice = {
+        STRATEGY_BROADCAST,
+        say(site,
+            "The %s side shuffles only %s uncompressed (%s rows; Spark's limit is 8 GiB). Broadcast it, and the hot "
+            "key's rows stay spread as they were read. The snippet's hint does it for this join alone.",
+            describe_side(site, side), bytes_text(small->data_size), count_text(small->rows)),
+        "A few times that size in the driver and in each executor. The settings reach the job's other joins too.",
+        "That side is much larger in production, or a hint in the query asks for another kind of join.",
+        .snippet = snippet(site, "broadcast", json_pack("{s:s}", "small", side_name(side)))};
+    set_broadcast(site, side, &advice);
+    offer(offers, load_after_broadcast(site), &advice);
+}
+
+static void broadcast_small(Offers *offers, const Site *site)
+{
+    Side side = broadcast_side(site, SMALL_BROADCAST_BYTES);
+    if (side != SIDE_NONE && !explodes(site) && !site->finding.salted)
+        offer_broadcast(offers, site, side);
+}
+
+static void broadcast_larger(Offers *offers, const Site *site)
+{
+    if (explodes(site) || site->finding.salted || site->finding.side > SIDE_RIGHT ||
+        broadcast_side(site, SMALL_BROADCAST_BYTES) != SIDE_NONE)
+        return;
+    Side side = broadcast_side(site, broadcast_limit(site)), other = side_other(site_hot(site));
+    int64_t size = site->finding.sides[other].data_size;
+    if (side != SIDE_NONE)
+        offer_broadcast(offers, site, side);
+    else if (site->finding.join_type != JOIN_UNKNOWN && !join_can_copy(site->finding.join_type, other))
+        rule_out(
+            offers, "A broadcast hint",
+            say(site, "Spark ignores it on the %s side of a %s join.", side_name(other), describe_join_type(site)));
+    else if (size > broadcast_limit(site))
+        rule_out(offers, "A broadcast",
+                 say(site, "The %s side is %s uncompressed; above %s it puts this driver at risk.",
+                     describe_side(site, other), bytes_text(size), bytes_text(broadcast_limit(site))));
+}
+
+static void use_aqe(Offers *offers, const Site *site)
+{
+    const AqeVerdict *verdict = &site->finding.aqe;
+    Advice advice = {0};
+    int64_t piece_bytes;
+    if (explodes(site) || !aqe_find_settings(site, &advice, &piece_bytes)) {
+        if (verdict->status != AQE_NOT_APPLICABLE)
+            rule_out(offers, "Lower AQE thresholds",
+                     explodes(site) ? "The hot task's input is not what makes it slow."
+                                    : "The size test is not all that stops AQE here.");
+        return;
+    }
+    bool forced = advice_sets(&advice, SETTING_FORCE_SKEW_JOIN);
+    advice.strategy = verdict->status == AQE_DISABLED || verdict->status == AQE_SKEW_JOIN_DISABLED ? STRATEGY_ENABLE_AQE
+                      : verdict->status == AQE_NEEDS_EXTRA_SHUFFLE                                 ? STRATEGY_FORCE_AQE
+                                                                                                   : STRATEGY_TUNE_AQE;
+    advice.why = say(site, "With %s AQE splits the %s partition into pieces of about %s, with no change to the code.",
+                     advice.setting_count == 1 ? "this setting" : "these settings",
+                     bytes_text(verdict->partition_bytes), bytes_text(piece_bytes));
+    advice.cost = say(site, "Each piece reads the other side's partition again%s.",
+                      forced ? ", and the join's output is shuffled once more" : "");
+    advice.wrong_if =
+        "A few mappers write most of the hot key, as when the input is sorted by it: AQE cuts only between mappers.";
+    offer(offers, load_of_piece(site, piece_bytes), &advice);
+}
+
+static void use_distinct_keys(Offers *offers, const Site *site)
+{
+    if (!is_filter(site) || site->finding.side == SIDE_LEFT || site->finding.side == SIDE_NONE ||
+        site->finding.has_condition)
+        return;
+    offer(offers, site->finding.side == SIDE_BOTH ? (double)site->finding.hot / 2 : even_load(site),
+          &(Advice){STRATEGY_DISTINCT_KEYS,
+                    say(site, "A %s join asks only whether a key exists, so the %s side needs each key once.",
+                        describe_join_type(site), describe_side(site, SIDE_RIGHT)),
+                    "An aggregate that combines on the map side. It stops AQE from splitting the left side.",
+                    "The left side has a hot key too.", .snippet = snippet(site, "distinct_keys", NULL)});
+}
+
+static void salt_both_sides(Offers *offers, const Site *site)
+{
+    if (site->finding.side != SIDE_BOTH || site->finding.join_type != JOIN_INNER || !is_plannable(site))
+        return;
+    offer(offers, even_load(site),
+          &(Advice){STRATEGY_SALT_2D,
+                    say(site,
+                        "Cut the hot key into a grid, rows of one side by rows of the other, so that about %s tasks "
+                        "share its output.",
+                        count_text(pieces_needed(site))),
+                    "The hot key's rows are copied along the grid on both sides.",
+                    "The repeats are a mistake in the data or the join's keys: then mend that instead.",
+                    .needs_counts = true});
+}
+
+static void isolate_hot_keys(Offers *offers, const Site *site)
+{
+    const Finding *finding = &site->finding;
+    if (!is_plannable(site) || is_repartitioned(site) || finding->side > SIDE_RIGHT || finding->salted ||
+        finding->null_keys || (is_filter(site) && finding->side == SIDE_RIGHT))
+        return;
+    const FindingSide *other = &finding->sides[side_other(finding->side)];
+    if (other->hot_bytes > SMALL_BROADCAST_BYTES && other->hot_bytes / 2 > other->typical_bytes)
+        return;
+    offer(offers, load_after_broadcast(site),
+          &(Advice){STRATEGY_ISOLATE_BROADCAST,
+                    say(site,
+                        "Join the hot keys against a broadcast of just their %s rows, and all other keys as before.",
+                        describe_side(site, side_other(finding->side))),
+                    "Both inputs are read twice.", "The hot keys have many rows on the other side too.",
+                    .needs_counts = true});
+}
+
+static void salt_hot_keys(Offers *offers, const Site *site)
+{
+    const Finding *finding = &site->finding;
+    if (!is_plannable(site) || finding->salted ||
+        (is_filter(site) && finding->side == SIDE_RIGHT && !finding->has_condition))
+        return;
+    bool needs_split = finding->side <= SIDE_RIGHT && !join_can_copy(finding->join_type, side_other(finding->side));
+    offer(offers, even_load(site),
+          &(Advice){STRATEGY_SALT,
+                    say(site, "Salt only the hot keys, the hottest into about %s pieces.%s",
+                        count_text(pieces_needed(site)),
+                        needs_split
+                            ? " Plain salting would repeat this join's unmatched rows; the plan finds those separately."
+                            : ""),
+                    "A copy of each hot key's matching rows for each piece, and key counts to keep fresh.",
+                    "The hot keys change faster than their counts are refreshed, which costs speed but never rows.",
+                    .needs_counts = true});
+}
+
+static void shrink_output(Offers *offers, const Site *site)
+{
+    if (!explodes(site))
+        return;
+    if (!site->reads_shuffle)
+        offer(offers, even_load(site),
+              &(Advice){
+                  STRATEGY_REPARTITION,
+                  "The rows that multiply lie together in the streamed input. Deal them out evenly before the join.",
+                  "One shuffle of that input.", "A single row has most of the matches.",
+                  .snippet = snippet(
+                      site, "deal_out",
+                      json_pack("{s:I}", "tasks", (json_int_t)MAX(site->stage->planned_tasks, pieces_needed(site))))});
+    offer(offers, even_load(site),
+          &(Advice){STRATEGY_PRE_AGGREGATE,
+                    "If the result is aggregated or deduplicated later, reduce one side to a row for each key first. "
+                    "Nothing else shrinks the output.",
+                    "A change to the query's meaning, unless those later steps are adjusted.",
+                    "Every pair of rows is really needed.", .snippet = snippet(site, "pre_aggregate", NULL)});
+}
+
+Cure *const join_cures[] = {drop_repartition,
+                            rewrite_what_follows,
+                            mend_salt,
+                            broadcast_small,
+                            route_nulls,
+                            use_aqe,
+                            use_distinct_keys,
+                            broadcast_larger,
+                            salt_both_sides,
+                            isolate_hot_keys,
+                            salt_hot_keys,
+                            shrink_output,
+                            NULL};

@@ -1,0 +1,123 @@
+/* The use cases that read runs; those that write them are in store.c. */
+#include "service/runs/runs.h"
+
+#include "parsers/log/event_log.h"
+#include "service/diagnose/diagnose.h"
+#include "service/runs/lookup.h"
+
+/* A job's name has to fit in a URL, and an application's name can be a whole SQL statement, or nothing. */
+static const char *default_job(const Run *run, Arena *arena)
+{
+    const char *names[] = {run->app_name, run->app_id};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *name = names[i] ? names[i] : "";
+        g_autofree char *cut = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_NAME_CHARACTERS));
+        if (job_name_check(cut, NULL))
+            return arena_strdup(arena, cut);
+    }
+    return "unnamed";
+}
+
+Analysis *analysis_new(const Service *service, Run *run)
+{
+    Analysis *analysis = g_new0(Analysis, 1);
+    analysis->run = run;
+    analysis->report = diagnose_run(run, service->settings.medium_ms, service->settings.high_ms);
+    analysis->report->job = default_job(run, analysis->report->arena);
+    return analysis;
+}
+
+void analysis_free(Analysis *analysis)
+{
+    if (!analysis)
+        return;
+    report_free(analysis->report);
+    run_free(analysis->run);
+    g_free(analysis);
+}
+
+GStrv runs_list_logs(const Service *service, const char *path, GError **error)
+{
+    return event_log_list(path, &service->limits, error);
+}
+
+Analysis *runs_read_log(const Service *service, const char *path, void (*progress)(void *context, int64_t bytes),
+                        void *context, GError **error)
+{
+    Run *run = event_log_read_path(path, &service->limits, progress ? &(Progress){progress, context} : NULL, error);
+    return run ? analysis_new(service, run) : NULL;
+}
+
+typedef const RunSummary *Lookup(Transaction *transaction, const char *name, Arena *arena, GError **error);
+
+static Analysis *load(const Service *service, Lookup *lookup, const char *name, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    return transaction ? lookup_analysis(service, transaction, lookup(transaction, name, arena, error), error) : NULL;
+}
+
+Analysis *runs_load(const Service *service, const char *run_id, GError **error)
+{
+    return load(service, lookup_run, run_id, error);
+}
+
+Analysis *runs_load_newest(const Service *service, const char *job, GError **error)
+{
+    return load(service, lookup_newest_run, job, error);
+}
+
+Analysis *runs_find_finding(const Service *service, const char *finding_id, const char *job, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    if (!transaction)
+        return NULL;
+    const RunSummary *run = stored_run_with_operator(transaction, finding_id, job, arena);
+    if (!transaction_check(transaction, error))
+        return NULL;
+    g_autoptr(Analysis) analysis = lookup_analysis(service, transaction, run, error);
+    if (run && !analysis)
+        return NULL;
+    if (!analysis || !(analysis->finding = report_find(analysis->report, finding_id)))
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "no stored run has the finding \"%.100s\"; post the log, and take an id from its report",
+                         finding_id);
+    return g_steal_pointer(&analysis);
+}
+
+const RunSummary *runs_summary(const Service *service, const char *run_id, Arena *arena, GError **error)
+{
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    return transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
+}
+
+bool runs_list(const Service *service, const RunFilter *filter, Arena *arena, RunList *runs, GError **error)
+{
+    if (filter->label && !label_check(filter->label, error))
+        return false;
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    if (!transaction)
+        return false;
+    *runs = stored_runs(transaction, filter, arena);
+    return transaction_check(transaction, error);
+}
+
+bool runs_list_jobs(const Service *service, JobOrder order, int64_t offset, int64_t limit, Arena *arena, JobList *jobs,
+                    GError **error)
+{
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    if (!transaction)
+        return false;
+    *jobs = stored_jobs(transaction, order, offset, limit, arena);
+    return transaction_check(transaction, error);
+}
+
+bool runs_count(const Service *service, int64_t *runs, int64_t *jobs, GError **error)
+{
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    if (!transaction)
+        return false;
+    stored_jobs_count(transaction, runs, jobs);
+    return transaction_check(transaction, error);
+}

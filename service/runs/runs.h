@@ -1,0 +1,59 @@
+/* Runs and their reports: read from a log, kept as facts, and diagnosed afresh whenever they are asked for. */
+#pragma once
+
+#include "base/source.h"
+#include "model/history.h"
+#include "service/service.h"
+
+/* A run with its report. The report has no `hot_keys` until counts are added to it. */
+typedef struct {
+    Run *run;
+    Report *report;
+    const Finding *finding; /* the one that runs_find_finding was asked for */
+} Analysis;
+
+Analysis *analysis_new(const Service *service, Run *run); /* takes the run over */
+void analysis_free(Analysis *analysis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
+
+/* For the command line, which has no database: the path of each application under `path`, and one's analysis.
+ * `progress` may be NULL; it is told how many decoded bytes have been read, on any thread, one call at a time. */
+GStrv runs_list_logs(const Service *service, const char *path, GError **error);
+Analysis *runs_read_log(const Service *service, const char *path, void (*progress)(void *context, int64_t bytes),
+                        void *context, GError **error);
+
+typedef struct {
+    const char *job;           /* NULL: the job that the run has already, else the application's name */
+    const char *const *labels; /* each "name:value"; ends with NULL */
+} Filing;
+
+/* Reads a log and stores its run, durably. A known run keeps the longer of its two logs, whose analysis is returned,
+ * and takes the job and labels that are given. */
+Analysis *runs_store(const Service *service, Source *log, const Filing *filing, bool *is_new, GError **error);
+
+/* These three set ERROR_NOT_FOUND. Each opens a read transaction of its own. */
+Analysis *runs_load(const Service *service, const char *run_id, GError **error);
+Analysis *runs_load_newest(const Service *service, const char *job, GError **error);
+/* The newest run that has this finding, within `job` unless that is NULL. If no such run is left, the newest in which
+ * the operator ran evenly: then `finding` is one of Report.even. */
+Analysis *runs_find_finding(const Service *service, const char *finding_id, const char *job, GError **error);
+
+/* Summaries and lists lie in the caller's arena. */
+const RunSummary *runs_summary(const Service *service, const char *run_id, Arena *arena, GError **error);
+bool runs_list(const Service *service, const RunFilter *filter, Arena *arena, RunList *runs, GError **error);
+bool runs_list_jobs(const Service *service, JobOrder order, int64_t offset, int64_t limit, Arena *arena, JobList *jobs,
+                    GError **error);
+bool runs_count(const Service *service, int64_t *runs, int64_t *jobs, GError **error);
+
+bool runs_delete(const Service *service, const char *run_id, GError **error);
+/* Deletes the runs last posted before that time, a few in each transaction. Returns how many, or -1. */
+int64_t runs_delete_stored_before(const Service *service, int64_t time_ms, GError **error);
+
+typedef struct {
+    int64_t last_key, runs;
+    bool is_done;
+} Rediagnosis;
+
+/* Rebuilds some of the stored findings that other rules or other severity bands made, the last stored first, in one
+ * short transaction. Start `progress` at zero, and call until it is done. */
+bool runs_rediagnose_some(const Service *service, Rediagnosis *progress, GError **error);

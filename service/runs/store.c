@@ -1,0 +1,154 @@
+/* The use cases that write runs. Reading, diagnosing and encoding an upload all come before its one transaction. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "parsers/log/event_log.h"
+#include "service/diagnose/diagnose.h"
+#include "service/runs/lookup.h"
+#include "storage/run_facts.h"
+
+/* A batch is what one transaction takes on, while uploads wait. */
+enum { MAX_LABELS = 32, DELETE_BATCH = 100, REDIAGNOSE_BATCH = 500, REDIAGNOSE_BATCH_US = G_USEC_PER_SEC };
+
+static const char *current_rules(const Service *service, Arena *arena)
+{
+    return arena_printf(arena, "%d/%" PRId64 "/%" PRId64, DIAGNOSIS_VERSION, service->settings.medium_ms,
+                        service->settings.high_ms);
+}
+
+static bool add_label(json_t *object, const char *label, GError **error)
+{
+    if (!label_check(label, error))
+        return false;
+    g_autofree char *name = g_strndup(label, strcspn(label, ":"));
+    const char *value = label + strlen(name) + 1, *earlier = json_string_value(json_object_get(object, name));
+    if (earlier && !g_str_equal(earlier, value))
+        return fail(error, ERROR_USAGE, "the label \"%s\" is given two values; a run has one for each name", name);
+    json_object_set_new(object, name, json_string(value));
+    if (json_object_size(object) > MAX_LABELS)
+        return fail(error, ERROR_USAGE, "more than %d labels are given", MAX_LABELS);
+    return true;
+}
+
+static const char *labels_json(const char *const *labels, Arena *arena, GError **error)
+{
+    g_autoptr(json_t) object = json_object();
+    for (; labels && *labels; labels++)
+        if (!add_label(object, *labels, error))
+            return NULL;
+    g_autofree char *text = json_dumps(object, JSON_COMPACT);
+    return arena_strdup(arena, text);
+}
+
+static bool says_more(const RunSummary *posted, const RunSummary *stored)
+{
+    if (posted->events == stored->events)
+        return posted->complete && !stored->complete;
+    return posted->events > stored->events && (posted->complete || !stored->complete);
+}
+
+/* Replaces *analysis by the stored run's if that says as much. */
+static bool file_run(const Service *service, Analysis **analysis, const char *job, const char *labels, bool *is_new,
+                     GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GBytes) facts = run_facts_encode((*analysis)->run);
+    RunChange change = {NULL, run_readings_of((*analysis)->report, arena), current_rules(service, arena), facts};
+    g_autoptr(Transaction) transaction = database_write(service->database, error);
+    if (!transaction)
+        return false;
+    const RunSummary *old = change.old = stored_run(transaction, change.new.run.id, arena);
+    *is_new = !old;
+    if (old && !says_more(&change.new.run, old)) {
+        /* Stored facts that are damaged are worth less than any log. */
+        Analysis *stored = lookup_analysis(service, transaction, old, NULL);
+        if (stored) {
+            analysis_free(*analysis);
+            *analysis = stored;
+            change = (RunChange){old, {*old}};
+        }
+    }
+    Report *report = (*analysis)->report;
+    if (job || old)
+        report->job = arena_strdup(report->arena, job ? job : old->job);
+    change.new.run.job = report->job;
+    change.new.run.labels_json = labels;
+    change.new.run.stored_ms = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+    stored_run_put(transaction, &change);
+    return transaction_commit(transaction, error);
+}
+
+Analysis *runs_store(const Service *service, Source *log, const Filing *filing, bool *is_new, GError **error)
+{
+    if (filing->job && !job_name_check(filing->job, error))
+        return NULL;
+    g_autoptr(Arena) arena = arena_new();
+    const char *labels = labels_json(filing->labels, arena, error);
+    Run *run = labels ? event_log_read(log, &service->limits, NULL, error) : NULL;
+    if (!run)
+        return NULL;
+    g_autoptr(Analysis) analysis = analysis_new(service, run);
+    return file_run(service, &analysis, filing->job, labels, is_new, error) ? g_steal_pointer(&analysis) : NULL;
+}
+
+bool runs_delete(const Service *service, const char *run_id, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Transaction) transaction = database_write(service->database, error);
+    const RunSummary *run = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
+    if (!run)
+        return false;
+    stored_run_delete(transaction, run);
+    return transaction_commit(transaction, error);
+}
+
+static int64_t delete_batch(const Service *service, int64_t time_ms, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Transaction) transaction = database_write(service->database, error);
+    if (!transaction)
+        return -1;
+    RunList runs = stored_runs_older_than(transaction, time_ms, DELETE_BATCH, arena);
+    for (uint32_t i = 0; i < runs.count; i++)
+        stored_run_delete(transaction, &runs.items[i]);
+    return transaction_commit(transaction, error) ? (int64_t)runs.count : -1;
+}
+
+int64_t runs_delete_stored_before(const Service *service, int64_t time_ms, GError **error)
+{
+    int64_t total = 0, count;
+    while ((count = delete_batch(service, time_ms, error)) > 0)
+        total += count;
+    return count < 0 ? -1 : total;
+}
+
+/* A run whose facts are damaged keeps its findings, and the others are still served. Its report says what is wrong. */
+static bool rediagnose_run(const Service *service, Transaction *transaction, const RunSummary *old, const char *rules)
+{
+    g_autoptr(Analysis) analysis = lookup_analysis(service, transaction, old, NULL);
+    if (!analysis)
+        return false;
+    RunChange change = {old, run_readings_of(analysis->report, analysis->report->arena), rules};
+    change.new.run.stored_ms = old->stored_ms;
+    stored_run_put(transaction, &change);
+    return true;
+}
+
+bool runs_rediagnose_some(const Service *service, Rediagnosis *progress, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Transaction) transaction = database_write(service->database, error);
+    if (!transaction)
+        return false;
+    const char *rules = current_rules(service, arena);
+    int64_t before_key = progress->last_key ? progress->last_key : INT64_MAX;
+    RunList runs = stored_runs_of_other_rules(transaction, rules, before_key, REDIAGNOSE_BATCH, arena);
+    int64_t deadline_us = g_get_monotonic_time() + REDIAGNOSE_BATCH_US;
+    for (uint32_t i = 0; i < runs.count && g_get_monotonic_time() < deadline_us; i++) {
+        progress->runs += rediagnose_run(service, transaction, &runs.items[i], rules);
+        progress->last_key = runs.items[i].key;
+    }
+    progress->is_done = !runs.count;
+    return transaction_commit(transaction, error);
+}
