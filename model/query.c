@@ -1,5 +1,7 @@
 #include "model/query.h"
 
+#include <glib.h>
+
 const PlanNode *node_next_sibling(const PlanNode *node)
 {
     const PlanNode *parent = node->parent;
@@ -34,6 +36,14 @@ bool node_is_shuffled_join(const PlanNode *node)
 bool node_is_join(const PlanNode *node)
 {
     return node_is_shuffled_join(node) || node->kind == NODE_BROADCAST_JOIN || node->kind == NODE_LOOP_JOIN;
+}
+
+bool node_calls(const PlanNode *node, const char *function)
+{
+    for (uint32_t i = 0; i < node->call_count; i++)
+        if (g_str_equal(node->calls[i].name, function))
+            return true;
+    return false;
 }
 
 bool query_link(Query *query)

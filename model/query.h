@@ -128,5 +128,6 @@ const PlanNode *node_unwrap(const PlanNode *node);
 bool node_ends_stage(const PlanNode *node);
 bool node_is_shuffled_join(const PlanNode *node);
 bool node_is_join(const PlanNode *node);
+bool node_calls(const PlanNode *node, const char *function);
 /* Sets each node's `parent` from the sizes; false if these do not describe one tree. */
 bool query_link(Query *query);

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "service/kernel/threads.h"
 
-/* A batch is small enough for its runs to stay in the cache, and for two threads to finish together. */
+/* A batch is small enough for its slices to stay in the cache, and for two threads to finish together. */
 enum { BATCH_RUNS = 2048, BATCH_ROWS = 65536, BATCHES_WORTH_A_THREAD = 8 };
 
 typedef struct {
@@ -20,8 +20,8 @@ typedef struct {
     Tally tallies[BATCH_RUNS][2];
 } Worker;
 
-/* How many runs the plan may make of a key on one side. */
-static int64_t runs_of_key(const Program *program, bool salts_all, KeyId key)
+/* How many slices the plan may make of a key on one side. */
+static int64_t slices_of_key(const Program *program, bool salts_all, KeyId key)
 {
     const HotKey *hot = program_hot_key(program, key);
     return salts_all ? program->spec->manual.salts : hot ? MAX(hot_key_cells(hot), 1) : 1;
@@ -32,17 +32,17 @@ static GArray *cut_into_batches(const Program *program, const Limits *limits, GE
     const Inputs *inputs = program->inputs;
     g_autoptr(GArray) ends = g_array_new(false, false, sizeof(KeyId));
     bool salts_all = program_find_step(program, STEP_MANUAL_SALT) || program_find_step(program, STEP_MANUAL_COPY);
-    int64_t runs = 0, rows = 0, copies = 0, pairs = 0;
+    int64_t slices = 0, rows = 0, copies = 0, pairs = 0;
     for (KeyId key = 0; key < inputs->key_count; key++) {
         int64_t left = inputs_rows(inputs, SIDE_LEFT, key), right = inputs_rows(inputs, SIDE_RIGHT, key);
-        int64_t key_runs = runs_of_key(program, salts_all, key);
-        runs += key_runs;
-        copies += key_runs - 1;
+        int64_t key_slices = slices_of_key(program, salts_all, key);
+        slices += key_slices;
+        copies += key_slices - 1;
         rows += left + right + (program->predicate ? left * right : 0);
         pairs += program->predicate && inputs->key_facts[key].can_match ? left * right : 0;
-        if (runs >= BATCH_RUNS || rows >= BATCH_ROWS || key + 1 == inputs->key_count) {
+        if (slices >= BATCH_RUNS || rows >= BATCH_ROWS || key + 1 == inputs->key_count) {
             g_array_append_vals(ends, &(KeyId){key + 1}, 1);
-            runs = rows = 0;
+            slices = rows = 0;
         }
     }
     if (MAX(pairs, copies) <= limits->kernel_steps)
@@ -62,8 +62,9 @@ static void tally_block(Sink *sink, const Block *block)
 {
     Worker *worker = (Worker *)sink;
     Tally *tally = &worker->tallies[block->key - worker->executions[worker->role]->first_key][worker->role];
-    Print left = block_print(worker->inputs, block, SIDE_LEFT), right = block_print(worker->inputs, block, SIDE_RIGHT);
-    tally_add(tally, (Tally){block_rows(block), print_multiply(left, right)});
+    Fingerprint left = block_fingerprint(worker->inputs, block, SIDE_LEFT),
+                right = block_fingerprint(worker->inputs, block, SIDE_RIGHT);
+    tally_add(tally, (Tally){block_rows(block), fingerprint_multiply(left, right)});
 }
 
 static void add_difference(const Inputs *inputs, Difference *total, Difference more)

@@ -8,12 +8,12 @@ typedef enum { QUERY_PLAIN, QUERY_PLANNED } QueryRole;
 /* A multiset of rows, in brief. */
 typedef struct {
     int64_t rows;
-    Print print;
+    Fingerprint fingerprint;
 } Tally;
 
 static inline void tally_add(Tally *tally, Tally more)
 {
-    *tally = (Tally){tally->rows + more.rows, print_add(tally->print, more.print)};
+    *tally = (Tally){tally->rows + more.rows, fingerprint_add(tally->fingerprint, more.fingerprint)};
 }
 
 typedef enum { DIFFERENCE_FEWER, DIFFERENCE_MORE, DIFFERENCE_OTHER_ROWS, DIFFERENCE_KINDS } DifferenceKind;
@@ -37,13 +37,13 @@ Comparison *comparison_run(const Plan *plan, const Inputs *inputs, const Predica
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-/* The print of the block's rows on one side, where the right is also what was computed. */
-static inline Print block_print(const Inputs *inputs, const Block *block, Side side)
+/* The fingerprint of the block's rows on one side, where the right is also what was computed. */
+static inline Fingerprint block_fingerprint(const Inputs *inputs, const Block *block, Side side)
 {
-    const Run *run = side == SIDE_LEFT ? block->left : block->right;
+    const Slice *slice = side == SIDE_LEFT ? block->left : block->right;
     if (side == SIDE_RIGHT && block->computed)
-        return block->computed->print;
-    return run ? run->print : inputs->sides[side].absent_print;
+        return block->computed->fingerprint;
+    return slice ? slice->fingerprint : inputs->sides[side].absent_fingerprint;
 }
 
 /* DIFFERENCE_KINDS if there is none. */
@@ -51,7 +51,8 @@ static inline DifferenceKind tally_difference(const Tally tallies[2])
 {
     if (tallies[QUERY_PLANNED].rows != tallies[QUERY_PLAIN].rows)
         return tallies[QUERY_PLANNED].rows < tallies[QUERY_PLAIN].rows ? DIFFERENCE_FEWER : DIFFERENCE_MORE;
-    return tallies[QUERY_PLANNED].print != tallies[QUERY_PLAIN].print ? DIFFERENCE_OTHER_ROWS : DIFFERENCE_KINDS;
+    return tallies[QUERY_PLANNED].fingerprint != tallies[QUERY_PLAIN].fingerprint ? DIFFERENCE_OTHER_ROWS
+                                                                                  : DIFFERENCE_KINDS;
 }
 
 /* examples.c: appends a few of this key's result rows that the plan returns less often than the plain query to

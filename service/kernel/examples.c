@@ -4,20 +4,20 @@
 #include "service/kernel/comparison.h"
 
 enum { EXAMPLES_OF_A_KIND = 2, NO_ROW = INT32_MAX };
-#define NO_PRINT PRINT_PRIME
+#define NO_FINGERPRINT FINGERPRINT_PRIME
 
 /* The result rows that share their left half, or all of their values. */
 typedef struct {
-    Print print; /* of the half that it is filed under */
-    Row row;     /* that has it, or NO_ROW */
+    Fingerprint fingerprint; /* of the half that it is filed under */
+    Row row;                 /* that has it, or NO_ROW */
     json_t *computed;
     Tally tallies[2];
 } Group;
 
-/* A run's copies come one after another, and are summed before their rows are looked at. */
+/* A slice's copies come one after another, and are summed before their rows are looked at. */
 typedef struct {
     GArray *rows;
-    Print print;
+    Fingerprint fingerprint;
     Tally tally;
 } Pending;
 
@@ -27,10 +27,10 @@ typedef struct {
     const Group *left; /* NULL: group by left half; else group this left half's rows by their right */
     QueryRole role;
     Arena *arena;
-    GHashTable *by_print;
-    GPtrArray *groups; /* in order of appearance, which does not depend on the prints' seed */
+    GHashTable *by_fingerprint;
+    GPtrArray *groups; /* in order of appearance, which does not depend on the fingerprints' seed */
     Pending pending;
-    Print last_left; /* the print of the last block's left run, and how often that has the left half */
+    Fingerprint last_left; /* the fingerprint of the last block's left slice, and how often that has the left half */
     int64_t times_in_last_left;
 } Search;
 
@@ -42,12 +42,12 @@ static json_t *values_to_json(Columns columns, const Value *values)
     return json;
 }
 
-static Group *add_to_group(Search *search, Print print, Row row, Tally more)
+static Group *add_to_group(Search *search, Fingerprint fingerprint, Row row, Tally more)
 {
-    Group *group = g_hash_table_lookup(search->by_print, &print);
+    Group *group = g_hash_table_lookup(search->by_fingerprint, &fingerprint);
     if (!group) {
-        group = arena_copy(search->arena, &(Group){print, row}, 1, sizeof *group);
-        g_hash_table_add(search->by_print, group);
+        group = arena_copy(search->arena, &(Group){fingerprint, row}, 1, sizeof *group);
+        g_hash_table_add(search->by_fingerprint, group);
         g_ptr_array_add(search->groups, group);
     }
     tally_add(&group->tallies[search->role], more);
@@ -56,43 +56,44 @@ static Group *add_to_group(Search *search, Print print, Row row, Tally more)
 
 static void flush(Search *search)
 {
-    const Print *prints = search->comparison->inputs->sides[search->left ? SIDE_RIGHT : SIDE_LEFT].prints;
+    const Fingerprint *fingerprints =
+        search->comparison->inputs->sides[search->left ? SIDE_RIGHT : SIDE_LEFT].fingerprints;
     Pending *pending = &search->pending;
     for (guint i = 0; i < pending->rows->len; i++) {
         Row row = g_array_index(pending->rows, Row, i);
-        add_to_group(search, prints[row], row, pending->tally);
+        add_to_group(search, fingerprints[row], row, pending->tally);
     }
-    *pending = (Pending){g_array_set_size(pending->rows, 0), NO_PRINT};
+    *pending = (Pending){g_array_set_size(pending->rows, 0), NO_FINGERPRINT};
 }
 
 /* Adds `more` to the group of each row that the block has on this side. */
 static void add_side(Search *search, const Block *block, Side side, Tally more)
 {
-    const Run *run = side == SIDE_LEFT ? block->left : block->right;
-    if (!run) {
-        Group *group = add_to_group(search, block_print(search->comparison->inputs, block, side), NO_ROW, more);
+    const Slice *slice = side == SIDE_LEFT ? block->left : block->right;
+    if (!slice) {
+        Group *group = add_to_group(search, block_fingerprint(search->comparison->inputs, block, side), NO_ROW, more);
         if (side == SIDE_RIGHT && block->computed && !group->computed)
             group->computed = values_to_json(block->computed->columns, block->computed->values);
         return;
     }
-    if (run->print != search->pending.print) {
+    if (slice->fingerprint != search->pending.fingerprint) {
         flush(search);
-        g_array_append_vals(search->pending.rows, run->rows, run->count);
-        search->pending.print = run->print;
+        g_array_append_vals(search->pending.rows, slice->rows, slice->count);
+        search->pending.fingerprint = slice->fingerprint;
     }
     tally_add(&search->pending.tally, more);
 }
 
-static int64_t times_with_left_half(Search *search, const Run *run)
+static int64_t times_with_left_half(Search *search, const Slice *slice)
 {
     const InputSide *input = &search->comparison->inputs->sides[SIDE_LEFT];
-    if (!run)
-        return input->absent_print == search->left->print;
-    if (run->print != search->last_left) {
-        search->last_left = run->print;
+    if (!slice)
+        return input->absent_fingerprint == search->left->fingerprint;
+    if (slice->fingerprint != search->last_left) {
+        search->last_left = slice->fingerprint;
         search->times_in_last_left = 0;
-        for (uint32_t i = 0; i < run->count; i++)
-            search->times_in_last_left += input->prints[run->rows[i]] == search->left->print;
+        for (uint32_t i = 0; i < slice->count; i++)
+            search->times_in_last_left += input->fingerprints[slice->rows[i]] == search->left->fingerprint;
     }
     return search->times_in_last_left;
 }
@@ -102,7 +103,7 @@ static void take_block(Sink *sink, const Block *block)
     Search *search = (Search *)sink;
     if (!search->left) {
         Tally partners = {block->right ? block->right->count : 1,
-                          block_print(search->comparison->inputs, block, SIDE_RIGHT)};
+                          block_fingerprint(search->comparison->inputs, block, SIDE_RIGHT)};
         add_side(search, block, SIDE_LEFT, partners);
         return;
     }
@@ -119,11 +120,12 @@ static void clear_group(void *group)
 /* The first few groups that differ in each way. They lie in `arena`. */
 static GPtrArray *find_differing(const Comparison *comparison, KeyId key, const Group *left, Arena *arena)
 {
-    g_autoptr(GHashTable) by_print = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) by_fingerprint = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
     g_autoptr(GArray) pending_rows = g_array_new(false, false, sizeof(Row));
-    Search search = {{take_block}, comparison, left, QUERY_PLAIN, arena, by_print, groups, {pending_rows, NO_PRINT},
-                     NO_PRINT};
+    Search search = {{take_block},  comparison,     left,   QUERY_PLAIN,
+                     arena,         by_fingerprint, groups, {pending_rows, NO_FINGERPRINT},
+                     NO_FINGERPRINT};
     for (; search.role <= QUERY_PLANNED; search.role++) {
         g_autoptr(Execution) execution = execution_new(comparison->programs[search.role]);
         execution_run(execution, key, key + 1, &search.sink);

@@ -12,7 +12,7 @@ void execution_free(Execution *execution)
     if (!execution)
         return;
     for (size_t i = 0; i < REWRITE_MAX_STEPS; i++) {
-        g_free(execution->relations[i].runs);
+        g_free(execution->relations[i].slices);
         g_free(execution->partitions[i]);
     }
     arena_free(execution->scratch);
@@ -33,7 +33,7 @@ static void input_rows(Execution *execution, const Step *step, Relation *out)
     for (KeyId key = execution->first_key; key < execution->end_key; key++) {
         uint32_t count = inputs_rows(execution->inputs, step->side, key);
         if (count)
-            relation_add(out, run_new(execution, step->side, key, input->rows + input->starts[key], count));
+            relation_add(out, slice_new(execution, step->side, key, input->rows + input->starts[key], count));
     }
 }
 
@@ -43,9 +43,9 @@ static void filter_rows(Execution *execution, const Step *step, Relation *out)
     bool by_table = step->kind == STEP_LISTED || step->kind == STEP_UNLISTED;
     bool wanted = step->kind == STEP_LISTED || step->kind == STEP_NON_NULL_KEYS;
     for (size_t i = 0; i < in->count; i++) {
-        KeyId key = in->runs[i].key;
+        KeyId key = in->slices[i].key;
         if (wanted == (by_table ? execution->program->listed[key] != 0 : execution->inputs->key_facts[key].can_match))
-            relation_add(out, in->runs[i]);
+            relation_add(out, in->slices[i]);
     }
 }
 
@@ -105,7 +105,7 @@ static void emit_result(Execution *execution, const Step *step)
         const Step *source = step->kind == STEP_PAD ? step->inputs[0] : step;
         const Relation *rows = step_rows(execution, source);
         for (size_t i = 0; i < rows->count; i++)
-            emit_padded(execution, source->side, &rows->runs[i]);
+            emit_padded(execution, source->side, &rows->slices[i]);
     }
     }
 }
@@ -118,7 +118,7 @@ void execution_run(Execution *execution, KeyId first, KeyId end, Sink *sink)
     execution->end_key = end;
     execution->sink = sink;
     for (Relation *relation = execution->relations; relation < execution->relations + REWRITE_MAX_STEPS; relation++)
-        *relation = (Relation){relation->runs, .capacity = relation->capacity};
+        *relation = (Relation){relation->slices, .capacity = relation->capacity};
     emit_result(execution, rewrite_result(execution->program->rewrite));
 }
 

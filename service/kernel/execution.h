@@ -1,8 +1,8 @@
 /* Executes a rewrite's steps, as model/rewrite.h defines them.
  *
  * No step mixes rows of different keys, so the whole rewrite runs on one batch of keys after another, in the cache.
- * Rows are never copied: steps pass on runs, which are lists of row numbers, and a copy is another run of the same
- * list. A join's output is never built either: it goes to a sink as pairs of runs, each a whole cross product. */
+ * Rows are never copied: steps pass on slices, which are lists of row numbers, and a copy is another slice of the same
+ * list. A join's output is never built either: it goes to a sink as pairs of slices, each a whole cross product. */
 #pragma once
 
 #include "model/verdict.h"
@@ -13,34 +13,34 @@
 /* Rows of one side that have one key and one salt. Never empty. */
 typedef struct {
     const Row *rows;
-    Print print; /* of them all */
+    Fingerprint fingerprint; /* of them all */
     uint32_t count;
     KeyId key;
     int32_t salt;      /* COLD_SALT before any salting */
     int32_t partition; /* set by a shuffle */
-} Run;
+} Slice;
 
 typedef struct Accumulator Accumulator;
 
 /* What a step made of the current batch. */
 typedef struct {
-    Run *runs;
+    Slice *slices;
     size_t count, capacity;
-    Accumulator *accumulators; /* of an aggregate's groups: for each run, one for each of spec->aggregates */
+    Accumulator *accumulators; /* of an aggregate's groups: for each slice, one for each of spec->aggregates */
     bool is_ready;
 } Relation;
 
 /* The columns that an aggregate or window adds, standing where a join has a right row. */
 typedef struct {
     Columns columns;
-    const Value *values; /* only for showing: the print is of the exact results */
-    Print print;
+    const Value *values; /* only for showing: the fingerprint is of the exact results */
+    Fingerprint fingerprint;
 } Computed;
 
 /* Result rows: each of `left` with each of `right`. A side that is NULL counts as one row of NULLs. */
 typedef struct {
     KeyId key;
-    const Run *left, *right;
+    const Slice *left, *right;
     const Computed *computed;
 } Block;
 

@@ -1,8 +1,8 @@
 /* Fingerprints of rows and of multisets of rows, as numbers modulo the prime 2^61 - 1.
  *
- * A row's print is a seeded hash of its values, a joined row's is the product of its halves', and a multiset's is the
- * sum of its rows'. So a key's whole cross product costs one multiplication, of two sums. The seed is random, and two
- * different multisets have the same print about once in 2^60 times. */
+ * A row's fingerprint is a seeded hash of its values, a joined row's is the product of its halves', and a multiset's is
+ * the sum of its rows'. So a key's whole cross product costs one multiplication, of two sums. The seed is random, and
+ * two different multisets have the same fingerprint about once in 2^60 times. */
 #pragma once
 
 #define XXH_INLINE_ALL
@@ -11,24 +11,24 @@
 
 #include "model/value.h"
 
-typedef uint64_t Print;
+typedef uint64_t Fingerprint;
 
-#define PRINT_PRIME ((UINT64_C(1) << 61) - 1)
+#define FINGERPRINT_PRIME ((UINT64_C(1) << 61) - 1)
 
-static inline Print print_add(Print a, Print b)
+static inline Fingerprint fingerprint_add(Fingerprint a, Fingerprint b)
 {
-    return a + b >= PRINT_PRIME ? a + b - PRINT_PRIME : a + b;
+    return a + b >= FINGERPRINT_PRIME ? a + b - FINGERPRINT_PRIME : a + b;
 }
 
-static inline Print print_multiply(Print a, Print b)
+static inline Fingerprint fingerprint_multiply(Fingerprint a, Fingerprint b)
 {
     __uint128_t product = (__uint128_t)a * b;
-    return print_add((uint64_t)product & PRINT_PRIME, (uint64_t)(product >> 61));
+    return fingerprint_add((uint64_t)product & FINGERPRINT_PRIME, (uint64_t)(product >> 61));
 }
 
-static inline Print print_of_hash(uint64_t hash)
+static inline Fingerprint fingerprint_of_hash(uint64_t hash)
 {
-    return hash % PRINT_PRIME;
+    return hash % FINGERPRINT_PRIME;
 }
 
 /* One to one in `word`, for a given seed. */

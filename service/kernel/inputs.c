@@ -154,15 +154,15 @@ static void group_by_key(Inputs *inputs)
     group_rows(&inputs->sides[SIDE_RIGHT], right, inputs->key_count);
 }
 
-static void print_rows(Inputs *inputs, Side side)
+static void fingerprint_rows(Inputs *inputs, Side side)
 {
     InputSide *input = &inputs->sides[side];
     const Sample *sample = input->sample;
     size_t rows = sample_rows(input);
     uint64_t absent = hash_word(side, inputs->seed);
-    input->prints = g_new(Print, rows);
+    input->fingerprints = g_new(Fingerprint, rows);
     for (size_t row = 0; row < rows; row++)
-        input->prints[row] = absent;
+        input->fingerprints[row] = absent;
     for (size_t i = 0; sample && i < sample->columns.count; i++) {
         /* A join on names returns each key once, and results are compared key by key. */
         if (!inputs->spec->on_expression &&
@@ -170,17 +170,17 @@ static void print_rows(Inputs *inputs, Side side)
             continue;
         const Vector vector = sample->vectors[i];
         for (size_t row = 0; row < rows; row++)
-            input->prints[row] = hash_value(vector.type, vector_value(&vector, row), input->prints[row]);
+            input->fingerprints[row] = hash_value(vector.type, vector_value(&vector, row), input->fingerprints[row]);
         absent = hash_value(vector.type, NULL_VALUE, absent);
     }
     for (size_t row = 0; row < rows; row++)
-        input->prints[row] = print_of_hash(input->prints[row]);
-    input->absent_print = print_of_hash(absent);
+        input->fingerprints[row] = fingerprint_of_hash(input->fingerprints[row]);
+    input->absent_fingerprint = fingerprint_of_hash(absent);
 }
 
 typedef struct {
     Inputs *inputs;
-    bool groups; /* or else prints */
+    bool groups; /* or else fingerprints */
 } Preparation;
 
 static void prepare(void *data)
@@ -189,8 +189,8 @@ static void prepare(void *data)
     if (preparation->groups) {
         group_by_key(preparation->inputs);
     } else {
-        print_rows(preparation->inputs, SIDE_LEFT);
-        print_rows(preparation->inputs, SIDE_RIGHT);
+        fingerprint_rows(preparation->inputs, SIDE_LEFT);
+        fingerprint_rows(preparation->inputs, SIDE_RIGHT);
     }
 }
 
@@ -278,7 +278,7 @@ void inputs_free(Inputs *inputs)
         g_free(side->keys);
         g_free(side->rows);
         g_free(side->starts);
-        g_free(side->prints);
+        g_free(side->fingerprints);
     }
     g_free(inputs->key_columns.items);
     g_free(inputs->key_facts);

@@ -15,8 +15,8 @@ typedef struct {
     Vector *keys;         /* cast to the types that Spark hashes */
     Row *rows;            /* those of key k are at starts[k] .. starts[k + 1] */
     uint32_t *starts;
-    Print *prints;      /* by Row, of the columns that the result has from this side alone */
-    Print absent_print; /* of a row of NULLs, which is what an outer join pads with */
+    Fingerprint *fingerprints;      /* by Row, of the columns that the result has from this side alone */
+    Fingerprint absent_fingerprint; /* of a row of NULLs, which is what an outer join pads with */
 } InputSide;
 
 typedef struct {

@@ -83,7 +83,7 @@ static void check_salt_varies(const Review *review, const Step *step, const Rela
     int32_t wanted = step->kind == STEP_MANUAL_SALT ? review->spec->manual.salts : hot ? hot->pieces[step->side] : 1;
     uint32_t rows = inputs_rows(review->inputs, step->side, key), largest = 0;
     for (size_t i = 0; i < pieces->count; i++)
-        largest = MAX(largest, pieces->runs[i].count);
+        largest = MAX(largest, pieces->slices[i].count);
     double even = (double)rows / wanted;
     /* A count distinct is salted by its own column, whose repeats Spark removes before the shuffle. */
     if (review->verdict->problems[PROBLEM_CONSTANT_SALT].detail || spec_distinct_column(review->spec) || wanted < 2 ||
@@ -103,7 +103,7 @@ static void check_collisions(const Review *review, const Execution *execution, c
     int32_t partitions = review->spec->partitions, worst = 0, used = 0;
     g_autofree int32_t *landed = g_new0(int32_t, partitions);
     for (size_t i = 0; i < pieces->count; i++) {
-        int32_t partition = run_partition(execution, &pieces->runs[i], true);
+        int32_t partition = slice_partition(execution, &pieces->slices[i], true);
         used += !landed[partition]++;
         worst = landed[partition] > landed[worst] ? partition : worst;
     }

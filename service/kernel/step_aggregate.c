@@ -10,7 +10,7 @@ struct Accumulator {
     int64_t count;       /* of values that are not NULL; of distinct ones for count_distinct and collect_set */
     unsigned unsummable; /* SAW_ bits */
     Row extreme;         /* of min and max, if count > 0 */
-    Print *set;          /* of collect_set, sorted */
+    Fingerprint *set;    /* of collect_set, sorted */
 };
 
 typedef struct {
@@ -46,12 +46,12 @@ static void keep_extreme(const Aggregator *aggregator, Row row, Accumulator *int
 
 static int by_value(const void *a, const void *b)
 {
-    return COMPARE(*(const Print *)a, *(const Print *)b);
+    return COMPARE(*(const Fingerprint *)a, *(const Fingerprint *)b);
 }
 
 static void make_distinct(Accumulator *accumulator)
 {
-    Print *set = accumulator->set;
+    Fingerprint *set = accumulator->set;
     qsort(set, accumulator->count, sizeof *set, by_value);
     int64_t kept = 0;
     for (int64_t i = 0; i < accumulator->count; i++)
@@ -60,7 +60,7 @@ static void make_distinct(Accumulator *accumulator)
     accumulator->count = kept;
 }
 
-static Accumulator accumulate(const Aggregator *aggregator, const Run *group)
+static Accumulator accumulate(const Aggregator *aggregator, const Slice *group)
 {
     AggregateFunction function = aggregator->function;
     const Vector *column = aggregator->measure->column;
@@ -68,14 +68,14 @@ static Accumulator accumulate(const Aggregator *aggregator, const Run *group)
         return (Accumulator){.count = group->count};
     Accumulator total = {0};
     if (function == AGGREGATE_COUNT_DISTINCT || function == AGGREGATE_COLLECT_SET)
-        total.set = arena_array(aggregator->execution->scratch, Print, group->count);
+        total.set = arena_array(aggregator->execution->scratch, Fingerprint, group->count);
     for (uint32_t i = 0; i < group->count; i++) {
         Value value = vector_value(column, group->rows[i]);
         if (value.is_null)
             continue;
         if (total.set)
             total.set[total.count] =
-                print_of_hash(hash_value(column->type, value, aggregator->execution->inputs->seed));
+                fingerprint_of_hash(hash_value(column->type, value, aggregator->execution->inputs->seed));
         else if (function == AGGREGATE_SUM || function == AGGREGATE_AVG)
             add_to_sum(aggregator->measure, value, &total);
         else if (function != AGGREGATE_COUNT)
@@ -104,9 +104,9 @@ static Accumulator merge(const Aggregator *aggregator, const Accumulator *parts,
 
 static void unite_sets(Execution *execution, const Accumulator *parts, size_t count, size_t stride, Accumulator *total)
 {
-    Print *end = total->set = arena_array(execution->scratch, Print, total->count);
+    Fingerprint *end = total->set = arena_array(execution->scratch, Fingerprint, total->count);
     for (size_t i = 0; i < count; i++)
-        end = mempcpy(end, parts[i * stride].set, parts[i * stride].count * sizeof(Print));
+        end = mempcpy(end, parts[i * stride].set, parts[i * stride].count * sizeof(Fingerprint));
     make_distinct(total);
 }
 
@@ -116,7 +116,7 @@ static void merge_partial_rows(Execution *execution, const Step *step, Relation 
     size_t width = execution->program->spec->aggregate_count;
     out->accumulators = arena_array(execution->scratch, Accumulator, in->count * width);
     for (size_t start = 0, end = 1; start < in->count; start = end++) {
-        while (end < in->count && in->runs[end].key == in->runs[start].key)
+        while (end < in->count && in->slices[end].key == in->slices[start].key)
             end++;
         for (size_t i = 0; i < width; i++) {
             Aggregator aggregator = aggregator_of(execution, i);
@@ -126,10 +126,11 @@ static void merge_partial_rows(Execution *execution, const Step *step, Relation 
             if (aggregator.function == AGGREGATE_COLLECT_SET)
                 unite_sets(execution, parts, end - start, width, total);
         }
-        PartitionRows *partition = &step_partitions(execution, step)[run_partition(execution, &in->runs[start], false)];
+        PartitionRows *partition =
+            &step_partitions(execution, step)[slice_partition(execution, &in->slices[start], false)];
         partition->read += (int64_t)(end - start);
         partition->written++;
-        relation_add(out, in->runs[start]);
+        relation_add(out, in->slices[start]);
     }
 }
 
@@ -143,12 +144,12 @@ void aggregate_rows(Execution *execution, const Step *step, Relation *out)
     group_input(execution, step, step->kind == STEP_PARTIAL_AGGREGATE, out);
     out->accumulators = arena_array(execution->scratch, Accumulator, out->count * width);
     for (size_t group = 0; group < out->count; group++) {
-        const Run *run = &out->runs[group];
+        const Slice *slice = &out->slices[group];
         for (size_t i = 0; i < width; i++) {
             Aggregator aggregator = aggregator_of(execution, i);
-            out->accumulators[group * width + i] = accumulate(&aggregator, run);
+            out->accumulators[group * width + i] = accumulate(&aggregator, slice);
         }
-        step_partitions(execution, step)[run->partition].written += step->kind == STEP_WINDOW ? run->count : 1;
+        step_partitions(execution, step)[slice->partition].written += step->kind == STEP_WINDOW ? slice->count : 1;
     }
 }
 
@@ -195,7 +196,7 @@ static Computed compute(Execution *execution, const Accumulator *totals, Column 
              member++)
             hash = hash_word(totals[i].set[member], hash);
     }
-    return (Computed){{columns, spec->aggregate_count}, values, print_of_hash(hash)};
+    return (Computed){{columns, spec->aggregate_count}, values, fingerprint_of_hash(hash)};
 }
 
 void aggregate_emit(Execution *execution, const Step *step)
@@ -207,13 +208,13 @@ void aggregate_emit(Execution *execution, const Step *step)
     const Accumulator **by_key =
         arena_array(execution->scratch, const Accumulator *, execution->end_key - execution->first_key);
     for (size_t i = 0; i < groups->count; i++)
-        by_key[groups->runs[i].key - execution->first_key] = &groups->accumulators[i * width];
+        by_key[groups->slices[i].key - execution->first_key] = &groups->accumulators[i * width];
 
     const Relation *rows = step->kind == STEP_ATTACH ? step_rows(execution, step->inputs[0]) : groups;
     bool keeps_rows = step->kind == STEP_ATTACH || step->kind == STEP_WINDOW;
     for (size_t i = 0; i < rows->count; i++) {
-        const Run *run = &rows->runs[i];
-        Computed computed = compute(execution, by_key[run->key - execution->first_key], columns, values);
-        emit(execution, (Block){run->key, keeps_rows ? run : NULL, NULL, &computed});
+        const Slice *slice = &rows->slices[i];
+        Computed computed = compute(execution, by_key[slice->key - execution->first_key], columns, values);
+        emit(execution, (Block){slice->key, keeps_rows ? slice : NULL, NULL, &computed});
     }
 }

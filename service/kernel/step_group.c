@@ -5,20 +5,20 @@
 
 static int by_key_and_salt(const void *a, const void *b)
 {
-    const Run *first = a, *second = b;
+    const Slice *first = a, *second = b;
     return first->key != second->key ? COMPARE(first->key, second->key) : COMPARE(first->salt, second->salt);
 }
 
-static Run concatenate(Execution *execution, const Run *runs, size_t count)
+static Slice concatenate(Execution *execution, const Slice *slices, size_t count)
 {
-    Run whole = {.key = runs->key, .salt = runs->salt};
+    Slice whole = {.key = slices->key, .salt = slices->salt};
     for (size_t i = 0; i < count; i++)
-        whole.count += runs[i].count;
+        whole.count += slices[i].count;
     Row *rows = arena_array(execution->scratch, Row, whole.count);
     whole.rows = rows;
     for (size_t i = 0; i < count; i++) {
-        rows = mempcpy(rows, runs[i].rows, runs[i].count * sizeof(Row));
-        whole.print = print_add(whole.print, runs[i].print);
+        rows = mempcpy(rows, slices[i].rows, slices[i].count * sizeof(Row));
+        whole.fingerprint = fingerprint_add(whole.fingerprint, slices[i].fingerprint);
     }
     return whole;
 }
@@ -26,19 +26,19 @@ static Run concatenate(Execution *execution, const Run *runs, size_t count)
 static void gather(Execution *execution, const Step *source, bool by_salt, Relation *out)
 {
     const Relation *in = step_rows(execution, source);
-    Run *runs = arena_copy(execution->scratch, in->runs, in->count, sizeof(Run));
+    Slice *slices = arena_copy(execution->scratch, in->slices, in->count, sizeof(Slice));
     bool is_sorted = true;
     for (size_t i = 0; i < in->count; i++) {
-        runs[i].salt = by_salt ? runs[i].salt : COLD_SALT;
-        is_sorted &= i == 0 || by_key_and_salt(&runs[i - 1], &runs[i]) <= 0;
+        slices[i].salt = by_salt ? slices[i].salt : COLD_SALT;
+        is_sorted &= i == 0 || by_key_and_salt(&slices[i - 1], &slices[i]) <= 0;
     }
     if (!is_sorted)
-        qsort(runs, in->count, sizeof(Run), by_key_and_salt);
+        qsort(slices, in->count, sizeof(Slice), by_key_and_salt);
     out->count = 0;
     for (size_t start = 0, end = 1; start < in->count; start = end++) {
-        while (end < in->count && by_key_and_salt(&runs[start], &runs[end]) == 0)
+        while (end < in->count && by_key_and_salt(&slices[start], &slices[end]) == 0)
             end++;
-        relation_add(out, end - start > 1 ? concatenate(execution, &runs[start], end - start) : runs[start]);
+        relation_add(out, end - start > 1 ? concatenate(execution, &slices[start], end - start) : slices[start]);
     }
 }
 
@@ -47,8 +47,8 @@ void group_input(Execution *execution, const Step *step, bool by_salt, Relation 
     gather(execution, step->inputs[0], by_salt, out);
     PartitionRows *partitions = step_partitions(execution, step);
     for (size_t i = 0; i < out->count; i++) {
-        Run *group = &out->runs[i];
-        group->partition = run_partition(execution, group, by_salt && step->inputs[0]->salted);
+        Slice *group = &out->slices[i];
+        group->partition = slice_partition(execution, group, by_salt && step->inputs[0]->salted);
         partitions[group->partition].read += group->count;
     }
 }
@@ -57,37 +57,38 @@ void distinct_key_rows(Execution *execution, const Step *step, Relation *out)
 {
     gather(execution, step->inputs[0], false, out);
     for (size_t i = 0; i < out->count; i++)
-        out->runs[i] = run_new(execution, step->side, out->runs[i].key, out->runs[i].rows, 1);
+        out->slices[i] = slice_new(execution, step->side, out->slices[i].key, out->slices[i].rows, 1);
 }
 
-static int by_print(const void *a, const void *b, void *prints)
+static int by_fingerprint(const void *a, const void *b, void *fingerprints)
 {
-    return COMPARE(((const Print *)prints)[*(const Row *)a], ((const Print *)prints)[*(const Row *)b]);
+    return COMPARE(((const Fingerprint *)fingerprints)[*(const Row *)a],
+                   ((const Fingerprint *)fingerprints)[*(const Row *)b]);
 }
 
-static Row *sorted_rows(Execution *execution, const Run *run, GCompareDataFunc compare, const void *data)
+static Row *sorted_rows(Execution *execution, const Slice *slice, GCompareDataFunc compare, const void *data)
 {
-    Row *rows = arena_copy(execution->scratch, run->rows, run->count, sizeof(Row));
-    g_qsort_with_data(rows, (int)run->count, sizeof(Row), compare, (void *)data);
+    Row *rows = arena_copy(execution->scratch, slice->rows, slice->count, sizeof(Row));
+    g_qsort_with_data(rows, (int)slice->count, sizeof(Row), compare, (void *)data);
     return rows;
 }
 
-/* Pairs equal rows off one to one, and keeps those of `run` that were paired (INTERSECT ALL) or were not. */
-static Run pair_off(Execution *execution, const Step *step, const Run *run, const Run *other)
+/* Pairs equal rows off one to one, and keeps those of `slice` that were paired (INTERSECT ALL) or were not. */
+static Slice pair_off(Execution *execution, const Step *step, const Slice *slice, const Slice *other)
 {
-    const Print *prints = execution->inputs->sides[step->side].prints;
-    Row *rows = sorted_rows(execution, run, by_print, prints);
-    const Row *others = sorted_rows(execution, other, by_print, prints);
+    const Fingerprint *fingerprints = execution->inputs->sides[step->side].fingerprints;
+    Row *rows = sorted_rows(execution, slice, by_fingerprint, fingerprints);
+    const Row *others = sorted_rows(execution, other, by_fingerprint, fingerprints);
     uint32_t kept = 0;
-    for (uint32_t i = 0, j = 0; i < run->count; i++) {
-        while (j < other->count && prints[others[j]] < prints[rows[i]])
+    for (uint32_t i = 0, j = 0; i < slice->count; i++) {
+        while (j < other->count && fingerprints[others[j]] < fingerprints[rows[i]])
             j++;
-        bool is_paired = j < other->count && prints[others[j]] == prints[rows[i]];
+        bool is_paired = j < other->count && fingerprints[others[j]] == fingerprints[rows[i]];
         j += is_paired;
         if (is_paired == (step->kind == STEP_INTERSECT_ALL))
             rows[kept++] = rows[i];
     }
-    return run_new(execution, step->side, run->key, rows, kept);
+    return slice_new(execution, step->side, slice->key, rows, kept);
 }
 
 void multiset_rows(Execution *execution, const Step *step, Relation *out)
@@ -96,15 +97,15 @@ void multiset_rows(Execution *execution, const Step *step, Relation *out)
     gather(execution, step->inputs[0], false, &first);
     gather(execution, step->inputs[1], false, &second);
     for (size_t i = 0, j = 0; i < first.count; i++) {
-        while (j < second.count && second.runs[j].key < first.runs[i].key)
+        while (j < second.count && second.slices[j].key < first.slices[i].key)
             j++;
-        bool has_other = j < second.count && second.runs[j].key == first.runs[i].key;
-        Run kept = pair_off(execution, step, &first.runs[i], has_other ? &second.runs[j] : &(Run){0});
+        bool has_other = j < second.count && second.slices[j].key == first.slices[i].key;
+        Slice kept = pair_off(execution, step, &first.slices[i], has_other ? &second.slices[j] : &(Slice){0});
         if (kept.count)
             relation_add(out, kept);
     }
-    g_free(first.runs);
-    g_free(second.runs);
+    g_free(first.slices);
+    g_free(second.slices);
 }
 
 static int compare_in_order(const Program *program, Row a, Row b)
@@ -128,7 +129,7 @@ static int by_order_then_row(const void *a, const void *b, void *program)
 }
 
 /* The rows of a group within the limit, in order. Their ranks are put in *ranks. */
-static Run top_of_group(Execution *execution, const Run *group, uint32_t **ranks)
+static Slice top_of_group(Execution *execution, const Slice *group, uint32_t **ranks)
 {
     const Program *program = execution->program;
     const TopN *top = &program->spec->top;
@@ -142,16 +143,16 @@ static Run top_of_group(Execution *execution, const Run *group, uint32_t **ranks
             break;
         (*ranks)[count] = rank;
     }
-    return run_new(execution, SIDE_LEFT, group->key, rows, count);
+    return slice_new(execution, SIDE_LEFT, group->key, rows, count);
 }
 
 void partial_top_rows(Execution *execution, const Step *step, Relation *out)
 {
     group_input(execution, step, true, out);
     for (size_t i = 0; i < out->count; i++) {
-        Run *group = &out->runs[i];
+        Slice *group = &out->slices[i];
         uint32_t *ranks;
-        Run top = top_of_group(execution, group, &ranks);
+        Slice top = top_of_group(execution, group, &ranks);
         step_partitions(execution, step)[group->partition].written += top.count;
         *group = top;
     }
@@ -164,12 +165,13 @@ void top_emit(Execution *execution, const Step *step)
     group_input(execution, step, false, groups);
     for (size_t group = 0; group < groups->count; group++) {
         uint32_t *ranks;
-        Run top = top_of_group(execution, &groups->runs[group], &ranks);
-        step_partitions(execution, step)[groups->runs[group].partition].written += top.count;
+        Slice top = top_of_group(execution, &groups->slices[group], &ranks);
+        step_partitions(execution, step)[groups->slices[group].partition].written += top.count;
         for (uint32_t i = 0; i < top.count; i++) {
-            Run row = run_new(execution, SIDE_LEFT, top.key, &top.rows[i], 1);
+            Slice row = slice_new(execution, SIDE_LEFT, top.key, &top.rows[i], 1);
             Value rank = {.integer = ranks[i]};
-            Computed computed = {{&column, 1}, &rank, print_of_hash(hash_word(ranks[i], execution->inputs->seed))};
+            Computed computed = {
+                {&column, 1}, &rank, fingerprint_of_hash(hash_word(ranks[i], execution->inputs->seed))};
             emit(execution, (Block){top.key, &row, NULL, &computed});
         }
     }

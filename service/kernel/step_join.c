@@ -1,8 +1,8 @@
-/* Shuffles and hash joins. One table holds the right runs of a batch, and a run's partition is part of what it is
+/* Shuffles and hash joins. One table holds the right slices of a batch, and a slice's partition is part of what it is
  * filed under, so rows meet only within their partition, as they do on Spark. */
 #include "service/kernel/steps.h"
 
-/* Which rows of a run have found a partner. */
+/* Which rows of a slice have found a partner. */
 typedef struct {
     uint32_t count;
     uint32_t next; /* in the table's chain, plus one */
@@ -19,36 +19,36 @@ typedef struct {
     bool emits_pairs;
 } Join;
 
-static bool can_match(const Join *join, const Run *run)
+static bool can_match(const Join *join, const Slice *slice)
 {
-    return join->execution->inputs->key_facts[run->key].can_match && run->salt != NULL_SALT;
+    return join->execution->inputs->key_facts[slice->key].can_match && slice->salt != NULL_SALT;
 }
 
-static void place_runs(Join *join, Side side, bool keeps_unmatched)
+static void place_slices(Join *join, Side side, bool keeps_unmatched)
 {
     for (size_t i = 0; i < join->sides[side]->count; i++) {
-        Run *run = &join->sides[side]->runs[i];
-        run->partition = join->partitions ? run_partition(join->execution, run, join->by_salt) : 0;
-        if (join->partitions && (keeps_unmatched || can_match(join, run)))
-            join->partitions[run->partition].read += run->count;
+        Slice *slice = &join->sides[side]->slices[i];
+        slice->partition = join->partitions ? slice_partition(join->execution, slice, join->by_salt) : 0;
+        if (join->partitions && (keeps_unmatched || can_match(join, slice)))
+            join->partitions[slice->partition].read += slice->count;
     }
 }
 
-static void count_written(const Join *join, const Run *run, int64_t rows)
+static void count_written(const Join *join, const Slice *slice, int64_t rows)
 {
     if (join->partitions)
-        join->partitions[run->partition].written += rows;
+        join->partitions[slice->partition].written += rows;
 }
 
-static void mark(const Join *join, Matches *matches, const Run *run, uint32_t i)
+static void mark(const Join *join, Matches *matches, const Slice *slice, uint32_t i)
 {
     if (!matches->rows)
-        matches->rows = arena_array(join->execution->scratch, bool, run->count);
+        matches->rows = arena_array(join->execution->scratch, bool, slice->count);
     matches->count += !matches->rows[i];
     matches->rows[i] = true;
 }
 
-static void meet_under_condition(const Join *join, const Run *left, Matches *left_matches, const Run *right,
+static void meet_under_condition(const Join *join, const Slice *left, Matches *left_matches, const Slice *right,
                                  Matches *right_matches)
 {
     Execution *execution = join->execution;
@@ -63,8 +63,8 @@ static void meet_under_condition(const Join *join, const Run *left, Matches *lef
         if (count)
             mark(join, left_matches, left, i);
         if (count && join->emits_pairs) {
-            Run row = run_new(execution, SIDE_LEFT, left->key, &left->rows[i], 1);
-            Run others = run_new(execution, SIDE_RIGHT, left->key, partners, count);
+            Slice row = slice_new(execution, SIDE_LEFT, left->key, &left->rows[i], 1);
+            Slice others = slice_new(execution, SIDE_RIGHT, left->key, partners, count);
             count_written(join, left, emit(execution, (Block){left->key, &row, &others}));
         }
     }
@@ -72,7 +72,8 @@ static void meet_under_condition(const Join *join, const Run *left, Matches *lef
 
 static inline void meet(const Join *join, size_t left_index, size_t right_index)
 {
-    const Run *left = &join->sides[SIDE_LEFT]->runs[left_index], *right = &join->sides[SIDE_RIGHT]->runs[right_index];
+    const Slice *left = &join->sides[SIDE_LEFT]->slices[left_index],
+                *right = &join->sides[SIDE_RIGHT]->slices[right_index];
     Matches *left_matches = &join->matches[SIDE_LEFT][left_index];
     Matches *right_matches = &join->matches[SIDE_RIGHT][right_index];
     if (left->partition != right->partition || left->key != right->key || (join->by_salt && left->salt != right->salt))
@@ -87,10 +88,10 @@ static inline void meet(const Join *join, size_t left_index, size_t right_index)
         count_written(join, left, emit(join->execution, (Block){left->key, left, right}));
 }
 
-static inline size_t bucket_of(const Join *join, const Run *run, size_t mask)
+static inline size_t bucket_of(const Join *join, const Slice *slice, size_t mask)
 {
-    uint64_t salt = join->by_salt ? (uint32_t)run->salt : 0;
-    return hash_word(salt << 32 | run->key, run->partition) & mask;
+    uint64_t salt = join->by_salt ? (uint32_t)slice->salt : 0;
+    return hash_word(salt << 32 | slice->key, slice->partition) & mask;
 }
 
 static void match(Join *join)
@@ -102,30 +103,30 @@ static void match(Join *join)
     size_t mask = ((size_t)1 << g_bit_storage(right->count * 2)) - 1;
     uint32_t *buckets = arena_array(scratch, uint32_t, mask + 1);
     for (size_t i = 0; i < right->count; i++) {
-        uint32_t *bucket = &buckets[bucket_of(join, &right->runs[i], mask)];
-        if (can_match(join, &right->runs[i])) {
+        uint32_t *bucket = &buckets[bucket_of(join, &right->slices[i], mask)];
+        if (can_match(join, &right->slices[i])) {
             chains[i].next = *bucket;
             *bucket = i + 1;
         }
     }
     for (size_t i = 0; i < left->count; i++)
-        for (uint32_t link = buckets[bucket_of(join, &left->runs[i], mask)]; link; link = chains[link - 1].next)
+        for (uint32_t link = buckets[bucket_of(join, &left->slices[i], mask)]; link; link = chains[link - 1].next)
             meet(join, i, link - 1);
 }
 
-/* The rows of a run that found a partner, or else the others. The result may be empty. */
-static inline Run select_rows(const Join *join, Side side, size_t index, bool matched)
+/* The rows of a slice that found a partner, or else the others. The result may be empty. */
+static inline Slice select_rows(const Join *join, Side side, size_t index, bool matched)
 {
-    const Run *run = &join->sides[side]->runs[index];
+    const Slice *slice = &join->sides[side]->slices[index];
     const Matches *matches = &join->matches[side][index];
-    uint32_t count = matched ? matches->count : run->count - matches->count;
-    if (count == 0 || count == run->count)
-        return count ? *run : (Run){0};
+    uint32_t count = matched ? matches->count : slice->count - matches->count;
+    if (count == 0 || count == slice->count)
+        return count ? *slice : (Slice){0};
     Row *rows = arena_array(join->execution->scratch, Row, count);
-    for (uint32_t i = 0, kept = 0; i < run->count; i++)
+    for (uint32_t i = 0, kept = 0; i < slice->count; i++)
         if (matches->rows[i] == matched)
-            rows[kept++] = run->rows[i];
-    return run_new(join->execution, side, run->key, rows, count);
+            rows[kept++] = slice->rows[i];
+    return slice_new(join->execution, side, slice->key, rows, count);
 }
 
 /* What a side returns by itself: the matched rows of a semi join, or the unmatched ones of an outer or anti join. */
@@ -135,14 +136,14 @@ static void emit_side(const Join *join, const Step *step, Side side)
     bool is_semi = step->join_type == JOIN_LEFT_SEMI && side == SIDE_LEFT;
     bool returns_rows = is_semi || join_keeps_unmatched(step->join_type, side);
     for (size_t i = 0; i < join->sides[side]->count; i++) {
-        const Run *run = &join->sides[side]->runs[i];
+        const Slice *slice = &join->sides[side]->slices[i];
         execution->matched_rows[side] += join->matches[side][i].count;
-        execution->unmatched_rows[side] += run->count - join->matches[side][i].count;
-        if (!returns_rows || (!is_semi && step->drops_unmatched_hot[side] && run->salt != COLD_SALT))
+        execution->unmatched_rows[side] += slice->count - join->matches[side][i].count;
+        if (!returns_rows || (!is_semi && step->drops_unmatched_hot[side] && slice->salt != COLD_SALT))
             continue;
-        Run selected = select_rows(join, side, i, is_semi);
+        Slice selected = select_rows(join, side, i, is_semi);
         if (selected.count)
-            count_written(join, run, emit_padded(execution, side, &selected));
+            count_written(join, slice, emit_padded(execution, side, &selected));
     }
 }
 
@@ -154,8 +155,8 @@ void join_emit(Execution *execution, const Step *step)
                  .predicate = execution->program->predicate,
                  .partitions = step->broadcast == SIDE_NONE ? step_partitions(execution, step) : NULL,
                  .emits_pairs = step->join_type != JOIN_LEFT_SEMI && step->join_type != JOIN_LEFT_ANTI};
-    place_runs(&join, SIDE_LEFT, join_keeps_unmatched(step->join_type, SIDE_LEFT));
-    place_runs(&join, SIDE_RIGHT, join_keeps_unmatched(step->join_type, SIDE_RIGHT));
+    place_slices(&join, SIDE_LEFT, join_keeps_unmatched(step->join_type, SIDE_LEFT));
+    place_slices(&join, SIDE_RIGHT, join_keeps_unmatched(step->join_type, SIDE_RIGHT));
     match(&join);
     emit_side(&join, step, SIDE_LEFT);
     emit_side(&join, step, SIDE_RIGHT);
@@ -170,14 +171,14 @@ void join_filter_rows(Execution *execution, const Step *step, Relation *out)
                  .partitions = wants_matches ? step_partitions(execution, step) : NULL};
     join.sides[side] = step_rows(execution, step->inputs[0]);
     join.sides[side_other(side)] = step_rows(execution, step->inputs[1]);
-    place_runs(&join, SIDE_LEFT, false);
-    place_runs(&join, SIDE_RIGHT, false);
+    place_slices(&join, SIDE_LEFT, false);
+    place_slices(&join, SIDE_RIGHT, false);
     match(&join);
     for (size_t i = 0; i < join.sides[side]->count; i++) {
-        Run selected = select_rows(&join, side, i, wants_matches);
+        Slice selected = select_rows(&join, side, i, wants_matches);
         if (!selected.count)
             continue;
-        count_written(&join, &join.sides[side]->runs[i], selected.count);
+        count_written(&join, &join.sides[side]->slices[i], selected.count);
         selected.salt = COLD_SALT;
         relation_add(out, selected);
     }

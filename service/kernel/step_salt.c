@@ -1,4 +1,4 @@
-/* The steps that give rows a salt: by splitting a run into pieces, by copying it, or both. */
+/* The steps that give rows a salt: by splitting a slice into pieces, by copying it, or both. */
 #include "service/kernel/steps.h"
 
 typedef struct {
@@ -9,7 +9,7 @@ typedef struct {
 } Salter;
 
 typedef struct {
-    Print print;
+    Fingerprint fingerprint;
     uint32_t count, next;
 } Piece;
 
@@ -36,13 +36,13 @@ static int32_t manual_salt(const Salter *salter, Row row)
                                           : spark_pmod(value.integer, manual->salts);
 }
 
-static void add_salted(const Salter *salter, Run run, int32_t salt)
+static void add_salted(const Salter *salter, Slice slice, int32_t salt)
 {
-    run.salt = salt;
-    relation_add(salter->out, run);
+    slice.salt = salt;
+    relation_add(salter->out, slice);
 }
 
-static void add_piece(const Salter *salter, const HotKey *hot, Run piece, int32_t number)
+static void add_piece(const Salter *salter, const HotKey *hot, Slice piece, int32_t number)
 {
     const Step *step = salter->step;
     if (!hot) {
@@ -65,50 +65,50 @@ static inline uint32_t piece_of(const Salter *salter, const HotKey *hot, Row row
     return salt == NULL_SALT ? 0 : salt + salter->execution->program->spec->manual.salts;
 }
 
-/* A counting sort, which reads the rows' prints while they are still in order. */
-static void split(const Salter *salter, const HotKey *hot, const Run *run)
+/* A counting sort, which reads the rows' fingerprints while they are still in order. */
+static void split(const Salter *salter, const HotKey *hot, const Slice *slice)
 {
     const Execution *execution = salter->execution;
-    const Print *prints = execution->inputs->sides[salter->step->side].prints;
+    const Fingerprint *fingerprints = execution->inputs->sides[salter->step->side].fingerprints;
     int32_t piece_count = hot ? hot->pieces[salter->step->side] : 2 * execution->program->spec->manual.salts;
     g_autofree Piece *pieces = g_new0(Piece, piece_count);
-    g_autofree uint32_t *numbers = g_new(uint32_t, run->count);
-    for (uint32_t i = 0; i < run->count; i++) {
-        numbers[i] = piece_of(salter, hot, run->rows[i]);
+    g_autofree uint32_t *numbers = g_new(uint32_t, slice->count);
+    for (uint32_t i = 0; i < slice->count; i++) {
+        numbers[i] = piece_of(salter, hot, slice->rows[i]);
         Piece *piece = &pieces[numbers[i]];
         piece->count++;
-        piece->print = print_add(piece->print, prints[run->rows[i]]);
+        piece->fingerprint = fingerprint_add(piece->fingerprint, fingerprints[slice->rows[i]]);
     }
-    Row *rows = arena_array(execution->scratch, Row, run->count);
+    Row *rows = arena_array(execution->scratch, Row, slice->count);
     uint32_t start = 0;
     for (int32_t number = 0; number < piece_count; number++) {
         Piece *piece = &pieces[number];
         if (piece->count)
-            add_piece(salter, hot, (Run){rows + start, piece->print, piece->count, run->key}, number);
+            add_piece(salter, hot, (Slice){rows + start, piece->fingerprint, piece->count, slice->key}, number);
         piece->next = start;
         start += piece->count;
     }
-    for (uint32_t i = 0; i < run->count; i++)
-        rows[pieces[numbers[i]].next++] = run->rows[i];
+    for (uint32_t i = 0; i < slice->count; i++)
+        rows[pieces[numbers[i]].next++] = slice->rows[i];
 }
 
-static void salt_run(const Salter *salter, const Run *run)
+static void salt_slice(const Salter *salter, const Slice *slice)
 {
     const Program *program = salter->execution->program;
-    const HotKey *hot = program_hot_key(program, run->key);
+    const HotKey *hot = program_hot_key(program, slice->key);
     StepKind kind = salter->step->kind;
     if (kind == STEP_MANUAL_COPY) {
         for (int32_t salt = 0; salt < program->spec->manual.salts; salt++)
-            add_salted(salter, *run, salt);
+            add_salted(salter, *slice, salt);
     } else if (kind == STEP_MANUAL_SALT) {
-        split(salter, NULL, run);
+        split(salter, NULL, slice);
     } else if (!hot) {
-        add_salted(salter, *run, COLD_SALT);
+        add_salted(salter, *slice, COLD_SALT);
     } else if (kind == STEP_COPY) {
         for (int32_t cell = 0; cell < hot_key_cells(hot); cell++)
-            add_salted(salter, *run, hot->salts[cell]);
+            add_salted(salter, *slice, hot->salts[cell]);
     } else {
-        split(salter, hot, run);
+        split(salter, hot, slice);
     }
 }
 
@@ -117,5 +117,5 @@ void salt_rows(Execution *execution, const Step *step, Relation *out)
     const Relation *in = step_rows(execution, step->inputs[0]);
     Salter salter = {execution, step, execution->program->salt_columns[step->index], out};
     for (size_t i = 0; i < in->count; i++)
-        salt_run(&salter, &in->runs[i]);
+        salt_slice(&salter, &in->slices[i]);
 }

@@ -7,28 +7,28 @@
 /* The rows of a step that gives one side's rows or groups, worked out on first use in a batch. */
 Relation *step_rows(Execution *execution, const Step *step);
 
-static inline void relation_add(Relation *relation, Run run)
+static inline void relation_add(Relation *relation, Slice slice)
 {
     if (relation->count == relation->capacity) {
         relation->capacity = relation->capacity * 2 + 64;
-        relation->runs = g_renew(Run, relation->runs, relation->capacity);
+        relation->slices = g_renew(Slice, relation->slices, relation->capacity);
     }
-    relation->runs[relation->count++] = run;
+    relation->slices[relation->count++] = slice;
 }
 
-static inline Run run_new(const Execution *execution, Side side, KeyId key, const Row *rows, uint32_t count)
+static inline Slice slice_new(const Execution *execution, Side side, KeyId key, const Row *rows, uint32_t count)
 {
-    Run run = {rows, 0, count, key, COLD_SALT};
+    Slice slice = {rows, 0, count, key, COLD_SALT};
     for (uint32_t i = 0; i < count; i++)
-        run.print = print_add(run.print, execution->inputs->sides[side].prints[rows[i]]);
-    return run;
+        slice.fingerprint = fingerprint_add(slice.fingerprint, execution->inputs->sides[side].fingerprints[rows[i]]);
+    return slice;
 }
 
 /* Spark's hash partitioning, by the key and then the salt if there is one. */
-static inline int32_t run_partition(const Execution *execution, const Run *run, bool salted)
+static inline int32_t slice_partition(const Execution *execution, const Slice *slice, bool salted)
 {
-    int32_t hash = execution->inputs->key_facts[run->key].spark_hash;
-    return spark_pmod(salted && run->salt != NULL_SALT ? spark_hash_int(run->salt, hash) : hash,
+    int32_t hash = execution->inputs->key_facts[slice->key].spark_hash;
+    return spark_pmod(salted && slice->salt != NULL_SALT ? spark_hash_int(slice->salt, hash) : hash,
                       execution->program->spec->partitions);
 }
 
@@ -43,9 +43,9 @@ static inline int64_t emit(Execution *execution, Block block)
     return block_rows(&block);
 }
 
-static inline int64_t emit_padded(Execution *execution, Side side, const Run *run)
+static inline int64_t emit_padded(Execution *execution, Side side, const Slice *slice)
 {
-    return emit(execution, (Block){run->key, side == SIDE_LEFT ? run : NULL, side == SIDE_RIGHT ? run : NULL});
+    return emit(execution, (Block){slice->key, side == SIDE_LEFT ? slice : NULL, side == SIDE_RIGHT ? slice : NULL});
 }
 
 /* step_salt.c: STEP_SALT, STEP_COPY, STEP_GRID and the two manual steps. */
@@ -56,7 +56,7 @@ void join_emit(Execution *execution, const Step *step);
 void join_filter_rows(Execution *execution, const Step *step, Relation *out); /* STEP_UNMATCHED, STEP_MATCHES */
 
 /* step_group.c */
-/* The step's input as one run for each key, or key and salt, in order; each is read by its partition. */
+/* The step's input as one slice for each key, or key and salt, in order; each is read by its partition. */
 void group_input(Execution *execution, const Step *step, bool by_salt, Relation *out);
 void distinct_key_rows(Execution *execution, const Step *step, Relation *out);
 void multiset_rows(Execution *execution, const Step *step, Relation *out); /* STEP_EXCEPT_ALL, STEP_INTERSECT_ALL */

@@ -33,14 +33,14 @@ static bool explain_copied_side(Verdict *verdict, ProblemCode code, const Step *
 }
 
 /* A salt of `pieces` that none of `copies` has, or NULL. */
-static const Run *find_orphan(const Relation *pieces, const Relation *copies)
+static const Slice *find_orphan(const Relation *pieces, const Relation *copies)
 {
     g_autoptr(GHashTable) salts = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < copies->count; i++)
-        g_hash_table_add(salts, GINT_TO_POINTER(copies->runs[i].salt));
+        g_hash_table_add(salts, GINT_TO_POINTER(copies->slices[i].salt));
     for (size_t i = 0; copies->count && i < pieces->count; i++)
-        if (!g_hash_table_contains(salts, GINT_TO_POINTER(pieces->runs[i].salt)))
-            return &pieces->runs[i];
+        if (!g_hash_table_contains(salts, GINT_TO_POINTER(pieces->slices[i].salt)))
+            return &pieces->slices[i];
     return NULL;
 }
 
@@ -51,8 +51,8 @@ static bool explain_orphan_salt(Verdict *verdict, ProblemCode code, const Compar
     Side side = join->inputs[SIDE_RIGHT]->kind == STEP_SALT || join->inputs[SIDE_RIGHT]->kind == STEP_MANUAL_SALT;
     g_autoptr(Execution) execution = execution_new(comparison->programs[QUERY_PLANNED]);
     execution_run(execution, key, key + 1, NULL);
-    const Run *orphan = find_orphan(&execution->relations[join->inputs[side]->index],
-                                    &execution->relations[join->inputs[side_other(side)]->index]);
+    const Slice *orphan = find_orphan(&execution->relations[join->inputs[side]->index],
+                                      &execution->relations[join->inputs[side_other(side)]->index]);
     if (!orphan)
         return false;
     if (orphan->salt == NULL_SALT)

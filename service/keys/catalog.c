@@ -5,7 +5,7 @@
 
 enum { MAX_NAME_BYTES = 1000 };
 
-bool stored_check_name(const char *kind, const char *name, GError **error)
+bool catalog_check_name(const char *kind, const char *name, GError **error)
 {
     /* Clients drop "." and ".." from a path, so those could not be asked for. */
     if (strlen(name) <= MAX_NAME_BYTES && g_utf8_validate(name, -1, NULL) &&
@@ -16,7 +16,7 @@ bool stored_check_name(const char *kind, const char *name, GError **error)
                 MAX_NAME_BYTES);
 }
 
-bool stored_fail_missing(Transaction *transaction, const char *kind, const char *name, int64_t version, GError **error)
+bool catalog_fail_missing(Transaction *transaction, const char *kind, const char *name, int64_t version, GError **error)
 {
     if (!transaction_check(transaction, error))
         return false;
@@ -28,13 +28,13 @@ bool stored_fail_missing(Transaction *transaction, const char *kind, const char 
                 kind, name);
 }
 
-int64_t stored_now_ms(void)
+int64_t catalog_now_ms(void)
 {
     return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
 }
 
-Age stored_age(const Service *service, int64_t time_ms)
+Age catalog_age(const Service *service, int64_t time_ms)
 {
-    int64_t age_ms = stored_now_ms() - time_ms;
+    int64_t age_ms = catalog_now_ms() - time_ms;
     return (Age){time_ms, MAX(age_ms, 0), age_ms > service->settings.stale_after_ms};
 }

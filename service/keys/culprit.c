@@ -48,7 +48,7 @@ static void try_types(const Finding *finding, const Counts *counts, Columns keys
     if (!retyped)
         return;
     counts_shorten_head(retyped, WEIGHED_KEYS);
-    Placement placement = straggler_place(finding, best->side, retyped);
+    Placement placement = key_placement_find(finding, best->side, retyped);
     if (best->counts && placement.rows_in_task <= 2 * best->placement.rows_in_task)
         return;
     best->placement = placement;
@@ -307,7 +307,7 @@ static bool explain_by_tables(const Service *service, Transaction *transaction, 
         if (!counts)
             continue;
         readings[count++] = read_side(finding, side, counts);
-        Age age = stored_age(service, snapshot.age.time_ms);
+        Age age = catalog_age(service, snapshot.age.time_ms);
         oldest = age.age_ms >= oldest.age_ms ? age : oldest;
     }
     if (loaded && count) {

@@ -117,7 +117,7 @@ static bool store(const Service *service, const char *name, HotKeyTable *table, 
         return false;
     inherit(&table->counts, previous);
     Arena *arena = table->counts->arena;
-    table->snapshot = (Snapshot){arena_strdup(arena, name), last.version + 1, {stored_now_ms()}};
+    table->snapshot = (Snapshot){arena_strdup(arena, name), last.version + 1, {catalog_now_ms()}};
     snapshot_add(transaction, &table->snapshot, table->counts);
     table->drift = drift_between(previous, table->counts, arena);
     return refresh_plans(service, transaction, table, error) && transaction_commit(transaction, error);
@@ -127,7 +127,7 @@ HotKeyTable *hot_keys_post(const Service *service, const char *name, Source *sou
                            GError **error)
 {
     g_autoptr(HotKeyTable) table = g_new0(HotKeyTable, 1);
-    if (!stored_check_name(KIND, name, error))
+    if (!catalog_check_name(KIND, name, error))
         return NULL;
     table->counts = counts_read(source, &service->limits, error);
     if (!table->counts || (*notes->key_types && !state_key_types(&table->counts, notes->key_types, error)) ||
@@ -154,10 +154,10 @@ HotKeyTable *hot_keys_load(const Service *service, const char *name, int64_t ver
     if (!transaction || !snapshot_load(transaction, name, version, SIZE_MAX, &table->counts, &table->snapshot, error))
         return NULL;
     if (!table->counts) {
-        stored_fail_missing(transaction, KIND, name, version, error);
+        catalog_fail_missing(transaction, KIND, name, version, error);
         return NULL;
     }
-    table->snapshot.age = stored_age(service, table->snapshot.age.time_ms);
+    table->snapshot.age = catalog_age(service, table->snapshot.age.time_ms);
     table->plan_names = find_plan_names(transaction, name, table->counts->arena);
     return load_drift(transaction, table, error) && transaction_check(transaction, error) ? g_steal_pointer(&table)
                                                                                           : NULL;
@@ -170,10 +170,10 @@ bool hot_keys_list(const Service *service, const char *name, int64_t offset, int
     if (!transaction)
         return false;
     if (name && !snapshots_list(transaction, name, 0, 1, arena).count)
-        return stored_fail_missing(transaction, KIND, name, 0, error);
+        return catalog_fail_missing(transaction, KIND, name, 0, error);
     *snapshots = snapshots_list(transaction, name, offset, limit, arena);
     for (size_t i = 0; i < snapshots->count; i++)
-        snapshots->items[i].age = stored_age(service, snapshots->items[i].age.time_ms);
+        snapshots->items[i].age = catalog_age(service, snapshots->items[i].age.time_ms);
     return transaction_check(transaction, error);
 }
 
@@ -183,7 +183,7 @@ bool hot_keys_delete(const Service *service, const char *name, GError **error)
     if (!transaction)
         return false;
     if (!snapshots_delete(transaction, name))
-        return stored_fail_missing(transaction, KIND, name, 0, error);
+        return catalog_fail_missing(transaction, KIND, name, 0, error);
     g_autoptr(Arena) arena = arena_new();
     Names plans = find_plan_names(transaction, name, arena);
     if (plans.count)

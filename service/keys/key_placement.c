@@ -137,7 +137,7 @@ static void place_keys(const Shuffle *shuffle, Placement *placement)
     }
 }
 
-Placement straggler_place(const Finding *finding, Side side, const Counts *counts)
+Placement key_placement_find(const Finding *finding, Side side, const Counts *counts)
 {
     bool is_join = finding->cause == CAUSE_JOIN || finding->cause == CAUSE_JOIN_EXPLOSION;
     PlanKeys keys = finding->sides[side].keys;

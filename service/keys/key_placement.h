@@ -21,4 +21,4 @@ typedef struct {
 } Placement;
 
 /* `counts` has the side's key columns in order, with the types that Spark hashed. */
-Placement straggler_place(const Finding *finding, Side side, const Counts *counts);
+Placement key_placement_find(const Finding *finding, Side side, const Counts *counts);

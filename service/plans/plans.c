@@ -29,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inputs, inputs_clear)
 
 static bool gather_inputs(Transaction *transaction, json_t *json, Inputs *inputs, GError **error)
 {
-    *inputs = (Inputs){json_incref(json), planner_parse_spec(json, error), .counted_ms = stored_now_ms()};
+    *inputs = (Inputs){json_incref(json), planner_parse_spec(json, error), .counted_ms = catalog_now_ms()};
     for (Side side = SIDE_LEFT; inputs->spec && side < spec_side_count(inputs->spec); side++) {
         const char *table = inputs->spec->sides[side].hot_keys;
         Snapshot snapshot;
@@ -72,7 +72,7 @@ static PlanSummary summarize(const Plan *plan, const char *reason, int64_t creat
 static StoredPlan *stored_plan_new(const Service *service, Plan *plan, json_t *spec, const PlanSummary *origin)
 {
     StoredPlan *stored = g_new(StoredPlan, 1);
-    Age age = stored_age(service, origin->age.time_ms);
+    Age age = catalog_age(service, origin->age.time_ms);
     *stored =
         (StoredPlan){plan, summarize(plan, origin->reason, origin->created_ms, age, plan->arena), json_incref(spec)};
     return stored;
@@ -101,7 +101,7 @@ static StoredPlan *check_and_save(const Service *service, Transaction *transacti
                                   const StoredPlan *current, GError **error)
 {
     PlanSummary origin = {.reason = current && json_equal(current->spec, inputs->json) ? "counts" : "spec",
-                          .created_ms = stored_now_ms()};
+                          .created_ms = catalog_now_ms()};
     if (current && current->plan->version == plan->version)
         origin = current->summary;
     origin.age.time_ms = inputs->counted_ms;
@@ -130,7 +130,7 @@ bool plans_refresh(const Service *service, Transaction *transaction, const char 
     if (!load(service, transaction, name, 0, &current, error))
         return false;
     if (!current)
-        return stored_fail_missing(transaction, KIND, name, 0, error);
+        return catalog_fail_missing(transaction, KIND, name, 0, error);
     Refresh outcome;
     Plan *plan =
         gather_inputs(transaction, current->spec, &inputs, error) ? refresh(&inputs, current, &outcome, error) : NULL;
@@ -193,7 +193,7 @@ StoredPlan *plans_put(const Service *service, const char *name, const json_t *sp
                       GError **error)
 {
     g_autoptr(json_t) filled =
-        stored_check_name(KIND, name, error) ? fill_from_finding(service, spec, job, error) : NULL;
+        catalog_check_name(KIND, name, error) ? fill_from_finding(service, spec, job, error) : NULL;
     g_autoptr(Transaction) transaction = filled ? database_write(service->database, error) : NULL;
     g_autoptr(StoredPlan) current = NULL;
     g_auto(Inputs) inputs = {0};
@@ -211,7 +211,7 @@ StoredPlan *plans_load(const Service *service, const char *name, int64_t version
     g_autoptr(Transaction) transaction = database_read(service->database, error);
     StoredPlan *stored = NULL;
     if (transaction && load(service, transaction, name, version, &stored, error) && !stored)
-        stored_fail_missing(transaction, KIND, name, version, error);
+        catalog_fail_missing(transaction, KIND, name, version, error);
     return stored;
 }
 
@@ -221,13 +221,13 @@ bool plans_delete(const Service *service, const char *name, GError **error)
     if (!transaction)
         return false;
     return plan_versions_delete(transaction, name) ? transaction_commit(transaction, error)
-                                                   : stored_fail_missing(transaction, KIND, name, 0, error);
+                                                   : catalog_fail_missing(transaction, KIND, name, 0, error);
 }
 
 static PlanSummaries with_ages(const Service *service, PlanSummaries plans)
 {
     for (size_t i = 0; i < plans.count; i++)
-        plans.items[i].age = stored_age(service, plans.items[i].age.time_ms);
+        plans.items[i].age = catalog_age(service, plans.items[i].age.time_ms);
     return plans;
 }
 
@@ -238,7 +238,7 @@ bool plans_list(const Service *service, const char *name, int64_t offset, int64_
     if (!transaction)
         return false;
     if (name && !plan_versions_list(transaction, name, 0, 1, arena).count)
-        return stored_fail_missing(transaction, KIND, name, 0, error);
+        return catalog_fail_missing(transaction, KIND, name, 0, error);
     *plans = with_ages(service, plan_versions_list(transaction, name, offset, limit, arena));
     return transaction_check(transaction, error);
 }

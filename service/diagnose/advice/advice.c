@@ -75,10 +75,20 @@ static void rank(Offers *offers)
     finding->dead_ends = arena_copy(arena, offers->dead_ends, offers->dead_end_count, sizeof(DeadEnd));
 }
 
+static Cure *const *cures_for(Cause cause)
+{
+    static Cure *const *const by_cause[] = {
+        [CAUSE_JOIN] = join_cures,       [CAUSE_JOIN_EXPLOSION] = join_cures, [CAUSE_AGGREGATE] = aggregate_cures,
+        [CAUSE_WINDOW] = window_cures,   [CAUSE_WRITE] = shuffle_cures,       [CAUSE_INPUT] = input_cures,
+        [CAUSE_SHUFFLE] = shuffle_cures, [CAUSE_SLOW_TASK] = slow_task_cures,
+    };
+    return by_cause[cause];
+}
+
 void advise(Site *site)
 {
     Offers offers = {site};
-    Cure *const *cures = site->finding.cause <= CAUSE_JOIN_EXPLOSION ? join_cures : other_cures;
+    Cure *const *cures = cures_for(site->finding.cause);
     for (; site->skewed && *cures; cures++)
         (*cures)(&offers, site);
     if (site->skewed && site->finding.partitions && !advice_sets(&offers.advice[0], SETTING_SHUFFLE_PARTITIONS))

@@ -1,5 +1,5 @@
-/* A cure is one function that makes an offer if it is legal and would work at this site. The tables of advice_join.c
- * and advice_other.c list them, simplest first; advice.c then ranks the offers by their effect. */
+/* A cure is one function that makes an offer if it is legal and would work at this site. Each file of this folder
+ * lists its own, simplest first; advice.c then ranks the offers by their effect. */
 #pragma once
 
 #include "base/json.h"
@@ -16,7 +16,10 @@ typedef struct {
 
 typedef void Cure(Offers *offers, const Site *site);
 
-extern Cure *const join_cures[], *const other_cures[]; /* each ends with NULL */
+/* Each ends with NULL. */
+extern Cure *const join_cures[], *const aggregate_cures[], *const window_cures[], *const shuffle_cures[],
+                                                                                      *const input_cures[],
+                                                                                          *const slow_task_cures[];
 
 /* `load` is what the heaviest task would still have, in the finding's unit. */
 void offer(Offers *offers, double load, const Advice *advice);
@@ -30,3 +33,4 @@ int64_t pieces_needed(const Site *site);
 /* snippet.c: a part of snippets.tmpl, given the site's names and `extra`, which it takes over. NULL if the operator's
  * keys are not plain columns, since the code would then be wrong. */
 const char *snippet(const Site *site, const char *part, json_t *extra);
+json_t *pieces_json(const Site *site); /* pieces_needed, as a snippet's `extra` */

@@ -35,3 +35,8 @@ const char *snippet(const Site *site, const char *part, json_t *extra)
     g_autofree char *code = template_render("service/diagnose/advice/snippets.tmpl", part, LANGUAGE_PYSPARK, values);
     return say(site, "%s", code);
 }
+
+json_t *pieces_json(const Site *site)
+{
+    return json_pack("{s:I}", "pieces", (json_int_t)pieces_needed(site));
+}

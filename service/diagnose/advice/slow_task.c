@@ -1,0 +1,37 @@
+/* Cures for a task that is slow on even data. */
+#include "service/diagnose/advice/advice.h"
+
+static void mend_slow_task(Offers *offers, const Site *site)
+{
+    const Finding *finding = &site->finding;
+    if (g_str_equal(finding->slow_reason, "output")) {
+        offer(offers, 2.0 * (double)finding->typical,
+              &(Advice){STRATEGY_REPARTITION,
+                        "Deal the rows out evenly before the step that multiplies them, or right after it.",
+                        "One more shuffle.", "A single row yields most of the output."});
+        return;
+    }
+    if (finding->task->state > TASK_RUNNING) {
+        offer(offers, (double)finding->hot,
+              &(Advice){STRATEGY_NONE,
+                        "A copy of the task would fail too. Its error is in the driver's log; if the stage has a join, "
+                        "count both sides' keys to see whether one repeats on both.",
+                        "The job keeps failing.", "Its executor was lost for another task's sake."});
+    } else if (site_setting(site, SETTING_SPECULATION)) {
+        offer(offers, (double)finding->hot,
+              &(Advice){STRATEGY_NONE,
+                        "Speculation is on already and did not help, so the cause travels with the task's rows. Look "
+                        "at what the code does with them.",
+                        "The time lost stays.", "No other executor was free to run a copy."});
+    } else {
+        Advice advice = {
+            STRATEGY_SPECULATION,
+            "Let Spark start a second copy of a lagging task on another host, and keep the first to finish.",
+            "Some tasks run twice.", "The task has side effects, or its own rows make it slow anywhere."};
+        advice_set(&advice, SETTING_SPECULATION, "true");
+        offer(offers, 4.0 * (double)finding->typical, &advice);
+    }
+    rule_out(offers, "Salting, AQE or more partitions", "They move data, and the data is even.");
+}
+
+Cure *const slow_task_cures[] = {mend_slow_task, NULL};
