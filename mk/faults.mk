@@ -11,3 +11,11 @@ test-threads: packages-build packages-test
 
 schema-fixture: all packages-test
 	$(PYTHON) tests/support/make_schema_fixture.py
+
+# Stored facts must not depend on the compiler or its options.
+.PHONY: test-formats
+test-formats: packages-build packages-test packages-fuzz
+	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/O0 CFLAGS=-O0 $(BUILD)/O0/unskew
+	UNSKEW=$(abspath $(BUILD)/O0/unskew) $(PYTHON) -m pytest tests/api/test_schema_versions.py
+	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/clang CC=clang CFLAGS=-O1 $(BUILD)/clang/unskew
+	UNSKEW=$(abspath $(BUILD)/clang/unskew) $(PYTHON) -m pytest tests/api/test_schema_versions.py

@@ -16,6 +16,7 @@ typedef enum {
     JOIN_EXISTENCE,
     JOIN_LEFT_SINGLE,
     JOIN_UNKNOWN,
+    JOIN_TYPE_COUNT,
 } JoinType;
 
 const char *side_name(Side side); /* NULL for SIDE_NONE */

@@ -4,7 +4,6 @@
 #include "model/distribution.h"
 #include "model/join_type.h"
 
-/* Stored runs hold the enums of this file as numbers: add new values at the end. */
 typedef enum {
     NODE_OTHER,   /* an operator that we do not know */
     NODE_WRAPPER, /* changes no row: query stages, conversions between rows and columns */
@@ -26,8 +25,10 @@ typedef enum {
     NODE_WRITE,
     NODE_UNION,
     NODE_SUBQUERY,
+    NODE_KIND_COUNT,
 } NodeKind;
 
+/* Stored runs hold flags as these bits, so a bit never changes its meaning. */
 typedef enum {
     NODE_SKEW_SPLIT = 1 << 0, /* a join or a read that AQE split */
     NODE_COALESCED = 1 << 1,
@@ -46,8 +47,8 @@ typedef enum {
     NODE_WHOLE_FRAME = 1 << 13,
 } NodeFlag;
 
-typedef enum { SPREAD_UNKNOWN, SPREAD_HASH, SPREAD_RANGE, SPREAD_SINGLE, SPREAD_ROUND_ROBIN } Spread;
-typedef enum { ORIGIN_UNKNOWN, ORIGIN_REQUIRED, ORIGIN_REPARTITION, ORIGIN_REBALANCE } ExchangeOrigin;
+typedef enum { SPREAD_UNKNOWN, SPREAD_HASH, SPREAD_RANGE, SPREAD_SINGLE, SPREAD_ROUND_ROBIN, SPREAD_COUNT } Spread;
+typedef enum { ORIGIN_UNKNOWN, ORIGIN_REQUIRED, ORIGIN_REPARTITION, ORIGIN_REBALANCE, ORIGIN_COUNT } ExchangeOrigin;
 
 typedef enum {
     KEY_NULL_SAFE = 1 << 0,

@@ -6,7 +6,6 @@
 #include "model/query.h"
 #include "model/spark_settings.h"
 
-/* Stored runs hold the enums of this file as numbers: add new values at the end. */
 #define METRICS(X) \
     X(DURATION, duration_ms) \
     X(RUN_TIME, run_time_ms) \
@@ -42,6 +41,7 @@ typedef enum {
     TASK_EXCEPTION,
     TASK_FETCH_FAILED,
     TASK_KILLED,
+    TASK_STATE_COUNT,
 } TaskState;
 
 const char *task_state_name(TaskState state);
@@ -65,7 +65,7 @@ typedef struct {
     TaskShare *shares;             /* one for each of the stage's series */
 } Task;
 
-typedef enum { SERIES_READ, SERIES_ROWS, SERIES_WRITTEN, SERIES_DATA_SIZE } SeriesKind;
+typedef enum { SERIES_READ, SERIES_ROWS, SERIES_WRITTEN, SERIES_DATA_SIZE, SERIES_KIND_COUNT } SeriesKind;
 
 /* A SQL metric over a stage's successful tasks: what they read from one exchange, one operator's output rows, or
  * what they wrote to an exchange, compressed or not. */
@@ -76,7 +76,7 @@ typedef struct {
     const PlanNode *node; /* in the stage's query; NULL if the log lacks it */
 } Series;
 
-typedef enum { STAGE_RUNNING, STAGE_SUCCEEDED, STAGE_FAILED } StageStatus;
+typedef enum { STAGE_RUNNING, STAGE_SUCCEEDED, STAGE_FAILED, STAGE_STATUS_COUNT } StageStatus;
 
 const char *stage_status_name(StageStatus status);
 

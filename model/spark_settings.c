@@ -97,7 +97,7 @@ void settings_state(SparkSettings *settings, SettingId id, const char *text)
     if (!isfinite(value))
         return;
     settings->values[id] = value;
-    settings->stated |= 1U << id;
+    settings->stated |= UINT64_C(1) << id;
 }
 
 bool settings_stated(const SparkSettings *settings, SettingId id)

@@ -6,7 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Stored runs refer to these by position: add new ones at the end. */
 typedef enum {
     SETTING_AQE,
     SETTING_SKEW_JOIN,
@@ -40,7 +39,7 @@ SparkVersion spark_version_parse(const char *text);
 bool spark_since(SparkVersion version, int major, int minor);
 
 typedef struct {
-    uint32_t stated; /* bit i: values[i] was in the log */
+    uint64_t stated; /* bit i: values[i] was in the log */
     double values[SETTING_COUNT];
 } SparkSettings;
 

@@ -1,6 +1,6 @@
 #include "storage/runs.h"
 
-#include "storage/run_facts.h"
+#include "storage/facts/facts.h"
 
 enum { READING_ID_COLUMN = 2 }; /* after the run's key and start */
 

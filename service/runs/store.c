@@ -6,7 +6,7 @@
 #include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "service/runs/lookup.h"
-#include "storage/run_facts.h"
+#include "storage/facts/facts.h"
 
 /* A batch is what one transaction takes on, while uploads wait. */
 enum { MAX_LABELS = 32, DELETE_BATCH = 100, REDIAGNOSE_BATCH = 500, REDIAGNOSE_BATCH_US = G_USEC_PER_SEC };

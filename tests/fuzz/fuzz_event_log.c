@@ -2,7 +2,7 @@
 #include "api/render/report.h"
 #include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
-#include "storage/run_facts.h"
+#include "storage/facts/facts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

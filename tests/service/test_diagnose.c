@@ -5,7 +5,7 @@
 #include "parsers/codec/codec.h"
 #include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
-#include "storage/run_facts.h"
+#include "storage/facts/facts.h"
 #include "tests/support/test.h"
 
 enum { ROUNDS_EACH = 8 };
