@@ -40,7 +40,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 /* The fingerprint of the block's rows on one side, where the right is also what was computed. */
 static inline Fingerprint block_fingerprint(const Inputs *inputs, const Block *block, Side side)
 {
-    const Slice *slice = side == SIDE_LEFT ? block->left : block->right;
+    const RowSlice *slice = side == SIDE_LEFT ? block->left : block->right;
     if (side == SIDE_RIGHT && block->computed)
         return block->computed->fingerprint;
     return slice ? slice->fingerprint : inputs->sides[side].absent_fingerprint;

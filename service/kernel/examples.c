@@ -69,7 +69,7 @@ static void flush(Search *search)
 /* Adds `more` to the group of each row that the block has on this side. */
 static void add_side(Search *search, const Block *block, Side side, Tally more)
 {
-    const Slice *slice = side == SIDE_LEFT ? block->left : block->right;
+    const RowSlice *slice = side == SIDE_LEFT ? block->left : block->right;
     if (!slice) {
         Group *group = add_to_group(search, block_fingerprint(search->comparison->inputs, block, side), NO_ROW, more);
         if (side == SIDE_RIGHT && block->computed && !group->computed)
@@ -84,7 +84,7 @@ static void add_side(Search *search, const Block *block, Side side, Tally more)
     tally_add(&search->pending.tally, more);
 }
 
-static int64_t times_with_left_half(Search *search, const Slice *slice)
+static int64_t times_with_left_half(Search *search, const RowSlice *slice)
 {
     const InputSide *input = &search->comparison->inputs->sides[SIDE_LEFT];
     if (!slice)

@@ -18,13 +18,13 @@ typedef struct {
     KeyId key;
     int32_t salt;      /* COLD_SALT before any salting */
     int32_t partition; /* set by a shuffle */
-} Slice;
+} RowSlice;
 
 typedef struct Accumulator Accumulator;
 
 /* What a step made of the current batch. */
 typedef struct {
-    Slice *slices;
+    RowSlice *slices;
     size_t count, capacity;
     Accumulator *accumulators; /* of an aggregate's groups: for each slice, one for each of spec->aggregates */
     bool is_ready;
@@ -40,7 +40,7 @@ typedef struct {
 /* Result rows: each of `left` with each of `right`. A side that is NULL counts as one row of NULLs. */
 typedef struct {
     KeyId key;
-    const Slice *left, *right;
+    const RowSlice *left, *right;
     const Computed *computed;
 } Block;
 

@@ -60,7 +60,7 @@ static void make_distinct(Accumulator *accumulator)
     accumulator->count = kept;
 }
 
-static Accumulator accumulate(const Aggregator *aggregator, const Slice *group)
+static Accumulator accumulate(const Aggregator *aggregator, const RowSlice *group)
 {
     AggregateFunction function = aggregator->function;
     const Vector *column = aggregator->measure->column;
@@ -144,7 +144,7 @@ void aggregate_rows(Execution *execution, const Step *step, Relation *out)
     group_input(execution, step, step->kind == STEP_PARTIAL_AGGREGATE, out);
     out->accumulators = arena_array(execution->scratch, Accumulator, out->count * width);
     for (size_t group = 0; group < out->count; group++) {
-        const Slice *slice = &out->slices[group];
+        const RowSlice *slice = &out->slices[group];
         for (size_t i = 0; i < width; i++) {
             Aggregator aggregator = aggregator_of(execution, i);
             out->accumulators[group * width + i] = accumulate(&aggregator, slice);
@@ -213,7 +213,7 @@ void aggregate_emit(Execution *execution, const Step *step)
     const Relation *rows = step->kind == STEP_ATTACH ? step_rows(execution, step->inputs[0]) : groups;
     bool keeps_rows = step->kind == STEP_ATTACH || step->kind == STEP_WINDOW;
     for (size_t i = 0; i < rows->count; i++) {
-        const Slice *slice = &rows->slices[i];
+        const RowSlice *slice = &rows->slices[i];
         Computed computed = compute(execution, by_key[slice->key - execution->first_key], columns, values);
         emit(execution, (Block){slice->key, keeps_rows ? slice : NULL, NULL, &computed});
     }

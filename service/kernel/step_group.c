@@ -5,13 +5,13 @@
 
 static int by_key_and_salt(const void *a, const void *b)
 {
-    const Slice *first = a, *second = b;
+    const RowSlice *first = a, *second = b;
     return first->key != second->key ? COMPARE(first->key, second->key) : COMPARE(first->salt, second->salt);
 }
 
-static Slice concatenate(Execution *execution, const Slice *slices, size_t count)
+static RowSlice concatenate(Execution *execution, const RowSlice *slices, size_t count)
 {
-    Slice whole = {.key = slices->key, .salt = slices->salt};
+    RowSlice whole = {.key = slices->key, .salt = slices->salt};
     for (size_t i = 0; i < count; i++)
         whole.count += slices[i].count;
     Row *rows = arena_array(execution->scratch, Row, whole.count);
@@ -26,14 +26,14 @@ static Slice concatenate(Execution *execution, const Slice *slices, size_t count
 static void gather(Execution *execution, const Step *source, bool by_salt, Relation *out)
 {
     const Relation *in = step_rows(execution, source);
-    Slice *slices = arena_copy(execution->scratch, in->slices, in->count, sizeof(Slice));
+    RowSlice *slices = arena_copy(execution->scratch, in->slices, in->count, sizeof(RowSlice));
     bool is_sorted = true;
     for (size_t i = 0; i < in->count; i++) {
         slices[i].salt = by_salt ? slices[i].salt : COLD_SALT;
         is_sorted &= i == 0 || by_key_and_salt(&slices[i - 1], &slices[i]) <= 0;
     }
     if (!is_sorted)
-        qsort(slices, in->count, sizeof(Slice), by_key_and_salt);
+        qsort(slices, in->count, sizeof(RowSlice), by_key_and_salt);
     out->count = 0;
     for (size_t start = 0, end = 1; start < in->count; start = end++) {
         while (end < in->count && by_key_and_salt(&slices[start], &slices[end]) == 0)
@@ -47,7 +47,7 @@ void group_input(Execution *execution, const Step *step, bool by_salt, Relation 
     gather(execution, step->inputs[0], by_salt, out);
     PartitionRows *partitions = step_partitions(execution, step);
     for (size_t i = 0; i < out->count; i++) {
-        Slice *group = &out->slices[i];
+        RowSlice *group = &out->slices[i];
         group->partition = slice_partition(execution, group, by_salt && step->inputs[0]->salted);
         partitions[group->partition].read += group->count;
     }
@@ -66,7 +66,7 @@ static int by_fingerprint(const void *a, const void *b, void *fingerprints)
                    ((const Fingerprint *)fingerprints)[*(const Row *)b]);
 }
 
-static Row *sorted_rows(Execution *execution, const Slice *slice, GCompareDataFunc compare, const void *data)
+static Row *sorted_rows(Execution *execution, const RowSlice *slice, GCompareDataFunc compare, const void *data)
 {
     Row *rows = arena_copy(execution->scratch, slice->rows, slice->count, sizeof(Row));
     g_qsort_with_data(rows, (int)slice->count, sizeof(Row), compare, (void *)data);
@@ -74,7 +74,7 @@ static Row *sorted_rows(Execution *execution, const Slice *slice, GCompareDataFu
 }
 
 /* Pairs equal rows off one to one, and keeps those of `slice` that were paired (INTERSECT ALL) or were not. */
-static Slice pair_off(Execution *execution, const Step *step, const Slice *slice, const Slice *other)
+static RowSlice pair_off(Execution *execution, const Step *step, const RowSlice *slice, const RowSlice *other)
 {
     const Fingerprint *fingerprints = execution->inputs->sides[step->side].fingerprints;
     Row *rows = sorted_rows(execution, slice, by_fingerprint, fingerprints);
@@ -100,7 +100,7 @@ void multiset_rows(Execution *execution, const Step *step, Relation *out)
         while (j < second.count && second.slices[j].key < first.slices[i].key)
             j++;
         bool has_other = j < second.count && second.slices[j].key == first.slices[i].key;
-        Slice kept = pair_off(execution, step, &first.slices[i], has_other ? &second.slices[j] : &(Slice){0});
+        RowSlice kept = pair_off(execution, step, &first.slices[i], has_other ? &second.slices[j] : &(RowSlice){0});
         if (kept.count)
             relation_add(out, kept);
     }
@@ -129,7 +129,7 @@ static int by_order_then_row(const void *a, const void *b, void *program)
 }
 
 /* The rows of a group within the limit, in order. Their ranks are put in *ranks. */
-static Slice top_of_group(Execution *execution, const Slice *group, uint32_t **ranks)
+static RowSlice top_of_group(Execution *execution, const RowSlice *group, uint32_t **ranks)
 {
     const Program *program = execution->program;
     const TopN *top = &program->spec->top;
@@ -150,9 +150,9 @@ void partial_top_rows(Execution *execution, const Step *step, Relation *out)
 {
     group_input(execution, step, true, out);
     for (size_t i = 0; i < out->count; i++) {
-        Slice *group = &out->slices[i];
+        RowSlice *group = &out->slices[i];
         uint32_t *ranks;
-        Slice top = top_of_group(execution, group, &ranks);
+        RowSlice top = top_of_group(execution, group, &ranks);
         step_partitions(execution, step)[group->partition].written += top.count;
         *group = top;
     }
@@ -165,10 +165,10 @@ void top_emit(Execution *execution, const Step *step)
     group_input(execution, step, false, groups);
     for (size_t group = 0; group < groups->count; group++) {
         uint32_t *ranks;
-        Slice top = top_of_group(execution, &groups->slices[group], &ranks);
+        RowSlice top = top_of_group(execution, &groups->slices[group], &ranks);
         step_partitions(execution, step)[groups->slices[group].partition].written += top.count;
         for (uint32_t i = 0; i < top.count; i++) {
-            Slice row = slice_new(execution, SIDE_LEFT, top.key, &top.rows[i], 1);
+            RowSlice row = slice_new(execution, SIDE_LEFT, top.key, &top.rows[i], 1);
             Value rank = {.integer = ranks[i]};
             Computed computed = {
                 {&column, 1}, &rank, fingerprint_of_hash(hash_word(ranks[i], execution->inputs->seed))};

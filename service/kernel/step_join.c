@@ -19,7 +19,7 @@ typedef struct {
     bool emits_pairs;
 } Join;
 
-static bool can_match(const Join *join, const Slice *slice)
+static bool can_match(const Join *join, const RowSlice *slice)
 {
     return join->execution->inputs->key_facts[slice->key].can_match && slice->salt != NULL_SALT;
 }
@@ -27,20 +27,20 @@ static bool can_match(const Join *join, const Slice *slice)
 static void place_slices(Join *join, Side side, bool keeps_unmatched)
 {
     for (size_t i = 0; i < join->sides[side]->count; i++) {
-        Slice *slice = &join->sides[side]->slices[i];
+        RowSlice *slice = &join->sides[side]->slices[i];
         slice->partition = join->partitions ? slice_partition(join->execution, slice, join->by_salt) : 0;
         if (join->partitions && (keeps_unmatched || can_match(join, slice)))
             join->partitions[slice->partition].read += slice->count;
     }
 }
 
-static void count_written(const Join *join, const Slice *slice, int64_t rows)
+static void count_written(const Join *join, const RowSlice *slice, int64_t rows)
 {
     if (join->partitions)
         join->partitions[slice->partition].written += rows;
 }
 
-static void mark(const Join *join, Matches *matches, const Slice *slice, uint32_t i)
+static void mark(const Join *join, Matches *matches, const RowSlice *slice, uint32_t i)
 {
     if (!matches->rows)
         matches->rows = arena_array(join->execution->scratch, bool, slice->count);
@@ -48,7 +48,7 @@ static void mark(const Join *join, Matches *matches, const Slice *slice, uint32_
     matches->rows[i] = true;
 }
 
-static void meet_under_condition(const Join *join, const Slice *left, Matches *left_matches, const Slice *right,
+static void meet_under_condition(const Join *join, const RowSlice *left, Matches *left_matches, const RowSlice *right,
                                  Matches *right_matches)
 {
     Execution *execution = join->execution;
@@ -63,8 +63,8 @@ static void meet_under_condition(const Join *join, const Slice *left, Matches *l
         if (count)
             mark(join, left_matches, left, i);
         if (count && join->emits_pairs) {
-            Slice row = slice_new(execution, SIDE_LEFT, left->key, &left->rows[i], 1);
-            Slice others = slice_new(execution, SIDE_RIGHT, left->key, partners, count);
+            RowSlice row = slice_new(execution, SIDE_LEFT, left->key, &left->rows[i], 1);
+            RowSlice others = slice_new(execution, SIDE_RIGHT, left->key, partners, count);
             count_written(join, left, emit(execution, (Block){left->key, &row, &others}));
         }
     }
@@ -72,8 +72,8 @@ static void meet_under_condition(const Join *join, const Slice *left, Matches *l
 
 static inline void meet(const Join *join, size_t left_index, size_t right_index)
 {
-    const Slice *left = &join->sides[SIDE_LEFT]->slices[left_index],
-                *right = &join->sides[SIDE_RIGHT]->slices[right_index];
+    const RowSlice *left = &join->sides[SIDE_LEFT]->slices[left_index],
+                   *right = &join->sides[SIDE_RIGHT]->slices[right_index];
     Matches *left_matches = &join->matches[SIDE_LEFT][left_index];
     Matches *right_matches = &join->matches[SIDE_RIGHT][right_index];
     if (left->partition != right->partition || left->key != right->key || (join->by_salt && left->salt != right->salt))
@@ -88,7 +88,7 @@ static inline void meet(const Join *join, size_t left_index, size_t right_index)
         count_written(join, left, emit(join->execution, (Block){left->key, left, right}));
 }
 
-static inline size_t bucket_of(const Join *join, const Slice *slice, size_t mask)
+static inline size_t bucket_of(const Join *join, const RowSlice *slice, size_t mask)
 {
     uint64_t salt = join->by_salt ? (uint32_t)slice->salt : 0;
     return hash_word(salt << 32 | slice->key, slice->partition) & mask;
@@ -115,13 +115,13 @@ static void match(Join *join)
 }
 
 /* The rows of a slice that found a partner, or else the others. The result may be empty. */
-static inline Slice select_rows(const Join *join, Side side, size_t index, bool matched)
+static inline RowSlice select_rows(const Join *join, Side side, size_t index, bool matched)
 {
-    const Slice *slice = &join->sides[side]->slices[index];
+    const RowSlice *slice = &join->sides[side]->slices[index];
     const Matches *matches = &join->matches[side][index];
     uint32_t count = matched ? matches->count : slice->count - matches->count;
     if (count == 0 || count == slice->count)
-        return count ? *slice : (Slice){0};
+        return count ? *slice : (RowSlice){0};
     Row *rows = arena_array(join->execution->scratch, Row, count);
     for (uint32_t i = 0, kept = 0; i < slice->count; i++)
         if (matches->rows[i] == matched)
@@ -136,12 +136,12 @@ static void emit_side(const Join *join, const Step *step, Side side)
     bool is_semi = step->join_type == JOIN_LEFT_SEMI && side == SIDE_LEFT;
     bool returns_rows = is_semi || join_keeps_unmatched(step->join_type, side);
     for (size_t i = 0; i < join->sides[side]->count; i++) {
-        const Slice *slice = &join->sides[side]->slices[i];
+        const RowSlice *slice = &join->sides[side]->slices[i];
         execution->matched_rows[side] += join->matches[side][i].count;
         execution->unmatched_rows[side] += slice->count - join->matches[side][i].count;
         if (!returns_rows || (!is_semi && step->drops_unmatched_hot[side] && slice->salt != COLD_SALT))
             continue;
-        Slice selected = select_rows(join, side, i, is_semi);
+        RowSlice selected = select_rows(join, side, i, is_semi);
         if (selected.count)
             count_written(join, slice, emit_padded(execution, side, &selected));
     }
@@ -175,7 +175,7 @@ void join_filter_rows(Execution *execution, const Step *step, Relation *out)
     place_slices(&join, SIDE_RIGHT, false);
     match(&join);
     for (size_t i = 0; i < join.sides[side]->count; i++) {
-        Slice selected = select_rows(&join, side, i, wants_matches);
+        RowSlice selected = select_rows(&join, side, i, wants_matches);
         if (!selected.count)
             continue;
         count_written(&join, &join.sides[side]->slices[i], selected.count);

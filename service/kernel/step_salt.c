@@ -36,13 +36,13 @@ static int32_t manual_salt(const Salter *salter, Row row)
                                           : spark_pmod(value.integer, manual->salts);
 }
 
-static void add_salted(const Salter *salter, Slice slice, int32_t salt)
+static void add_salted(const Salter *salter, RowSlice slice, int32_t salt)
 {
     slice.salt = salt;
     relation_add(salter->out, slice);
 }
 
-static void add_piece(const Salter *salter, const HotKey *hot, Slice piece, int32_t number)
+static void add_piece(const Salter *salter, const HotKey *hot, RowSlice piece, int32_t number)
 {
     const Step *step = salter->step;
     if (!hot) {
@@ -66,7 +66,7 @@ static inline uint32_t piece_of(const Salter *salter, const HotKey *hot, Row row
 }
 
 /* A counting sort, which reads the rows' fingerprints while they are still in order. */
-static void split(const Salter *salter, const HotKey *hot, const Slice *slice)
+static void split(const Salter *salter, const HotKey *hot, const RowSlice *slice)
 {
     const Execution *execution = salter->execution;
     const Fingerprint *fingerprints = execution->inputs->sides[salter->step->side].fingerprints;
@@ -84,7 +84,7 @@ static void split(const Salter *salter, const HotKey *hot, const Slice *slice)
     for (int32_t number = 0; number < piece_count; number++) {
         Piece *piece = &pieces[number];
         if (piece->count)
-            add_piece(salter, hot, (Slice){rows + start, piece->fingerprint, piece->count, slice->key}, number);
+            add_piece(salter, hot, (RowSlice){rows + start, piece->fingerprint, piece->count, slice->key}, number);
         piece->next = start;
         start += piece->count;
     }
@@ -92,7 +92,7 @@ static void split(const Salter *salter, const HotKey *hot, const Slice *slice)
         rows[pieces[numbers[i]].next++] = slice->rows[i];
 }
 
-static void salt_slice(const Salter *salter, const Slice *slice)
+static void salt_slice(const Salter *salter, const RowSlice *slice)
 {
     const Program *program = salter->execution->program;
     const HotKey *hot = program_hot_key(program, slice->key);

@@ -7,25 +7,25 @@
 /* The rows of a step that gives one side's rows or groups, worked out on first use in a batch. */
 Relation *step_rows(Execution *execution, const Step *step);
 
-static inline void relation_add(Relation *relation, Slice slice)
+static inline void relation_add(Relation *relation, RowSlice slice)
 {
     if (relation->count == relation->capacity) {
         relation->capacity = relation->capacity * 2 + 64;
-        relation->slices = g_renew(Slice, relation->slices, relation->capacity);
+        relation->slices = g_renew(RowSlice, relation->slices, relation->capacity);
     }
     relation->slices[relation->count++] = slice;
 }
 
-static inline Slice slice_new(const Execution *execution, Side side, KeyId key, const Row *rows, uint32_t count)
+static inline RowSlice slice_new(const Execution *execution, Side side, KeyId key, const Row *rows, uint32_t count)
 {
-    Slice slice = {rows, 0, count, key, COLD_SALT};
+    RowSlice slice = {rows, 0, count, key, COLD_SALT};
     for (uint32_t i = 0; i < count; i++)
         slice.fingerprint = fingerprint_add(slice.fingerprint, execution->inputs->sides[side].fingerprints[rows[i]]);
     return slice;
 }
 
 /* Spark's hash partitioning, by the key and then the salt if there is one. */
-static inline int32_t slice_partition(const Execution *execution, const Slice *slice, bool salted)
+static inline int32_t slice_partition(const Execution *execution, const RowSlice *slice, bool salted)
 {
     int32_t hash = execution->inputs->key_facts[slice->key].spark_hash;
     return spark_pmod(salted && slice->salt != NULL_SALT ? spark_hash_int(slice->salt, hash) : hash,
@@ -43,7 +43,7 @@ static inline int64_t emit(Execution *execution, Block block)
     return block_rows(&block);
 }
 
-static inline int64_t emit_padded(Execution *execution, Side side, const Slice *slice)
+static inline int64_t emit_padded(Execution *execution, Side side, const RowSlice *slice)
 {
     return emit(execution, (Block){slice->key, side == SIDE_LEFT ? slice : NULL, side == SIDE_RIGHT ? slice : NULL});
 }

@@ -33,7 +33,7 @@ static bool explain_copied_side(Verdict *verdict, ProblemCode code, const Step *
 }
 
 /* A salt of `pieces` that none of `copies` has, or NULL. */
-static const Slice *find_orphan(const Relation *pieces, const Relation *copies)
+static const RowSlice *find_orphan(const Relation *pieces, const Relation *copies)
 {
     g_autoptr(GHashTable) salts = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < copies->count; i++)
@@ -51,8 +51,8 @@ static bool explain_orphan_salt(Verdict *verdict, ProblemCode code, const Compar
     Side side = join->inputs[SIDE_RIGHT]->kind == STEP_SALT || join->inputs[SIDE_RIGHT]->kind == STEP_MANUAL_SALT;
     g_autoptr(Execution) execution = execution_new(comparison->programs[QUERY_PLANNED]);
     execution_run(execution, key, key + 1, NULL);
-    const Slice *orphan = find_orphan(&execution->relations[join->inputs[side]->index],
-                                      &execution->relations[join->inputs[side_other(side)]->index]);
+    const RowSlice *orphan = find_orphan(&execution->relations[join->inputs[side]->index],
+                                         &execution->relations[join->inputs[side_other(side)]->index]);
     if (!orphan)
         return false;
     if (orphan->salt == NULL_SALT)
