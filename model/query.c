@@ -2,6 +2,14 @@
 
 #include <glib.h>
 
+const char *input_kind_name(InputKind kind)
+{
+    static const char *const names[] = {
+        [INPUT_UNKNOWN] = "unknown", [INPUT_STORED] = "stored", [INPUT_FILTERED] = "filtered",
+        [INPUT_DERIVED] = "derived", [INPUT_JOINED] = "joined", [INPUT_UNITED] = "united"};
+    return names[kind];
+}
+
 const PlanNode *node_next_sibling(const PlanNode *node)
 {
     const PlanNode *parent = node->parent;

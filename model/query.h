@@ -1,4 +1,5 @@
-/* A SQL execution's physical plan, reduced to what diagnosis needs. It holds no literal and no path. */
+/* A SQL execution's physical plan, reduced to what diagnosis needs. It holds no literal and no path.
+ * A member marked (2) is zero in a run that was stored in format 1. */
 #pragma once
 
 #include "model/distribution.h"
@@ -45,6 +46,8 @@ typedef enum {
     NODE_RUNNING_FRAME = 1 << 11, /* from the first row to the current one's peers */
     NODE_OTHER_FRAME = 1 << 12,
     NODE_WHOLE_FRAME = 1 << 13,
+    NODE_CALLS_CUT = 1 << 14, /* it has more functions than `calls` */
+    NODE_HELPER = 1 << 15,    /* a join by which one of our cures looks its hot keys up */
 } NodeFlag;
 
 typedef enum { SPREAD_UNKNOWN, SPREAD_HASH, SPREAD_RANGE, SPREAD_SINGLE, SPREAD_ROUND_ROBIN, SPREAD_COUNT } Spread;
@@ -52,14 +55,17 @@ typedef enum { ORIGIN_UNKNOWN, ORIGIN_REQUIRED, ORIGIN_REPARTITION, ORIGIN_REBAL
 
 typedef enum {
     KEY_NULL_SAFE = 1 << 0,
-    KEY_EXPRESSION = 1 << 1, /* not a column, nor Spark's own cast of one; `name` is the first column in it */
+    KEY_EXPRESSION = 1 << 1, /* no column of the input, nor Spark's own cast of one; `name` is the first column in it */
     KEY_HASHED = 1 << 2,
     KEY_RANDOM = 1 << 3,
     KEY_FROM_OTHER_KEYS = 1 << 4, /* computed from nothing but the operator's other keys */
     KEY_GENERATED = 1 << 5,       /* comes out of explode() */
     KEY_DESCENDING = 1 << 6,
     KEY_NULLS_LAST = 1 << 7,
-    KEY_REMAINDER = 1 << 8, /* computed with % or pmod */
+    KEY_REMAINDER = 1 << 8,    /* computed with % or pmod */
+    KEY_UNKNOWN = 1 << 9,      /* how it is computed was cut from the plan's text, or not understood */
+    KEY_MASKED = 1 << 10,      /* `expression` lacks a literal or a part, so it cannot be run as it stands */
+    KEY_COUNTED_OFF = 1 << 11, /* comes out of explode() of a constant list or a sequence, as a salt's copies do */
 } KeyFlag;
 
 typedef struct {
@@ -68,6 +74,11 @@ typedef struct {
     const char *table; /* where its values come from; NULL if unknown */
     int64_t id;        /* Spark's expression id, shared by a column's renamings */
     uint32_t flags;
+    /* (2) How it is computed, with `?` for each literal: "coalesce(utm_id, ?)". NULL if it is not, or that is unknown.
+     * With KEY_EXPRESSION it names columns of the operator's input; without, they may be gone by then. */
+    const char *expression;
+    const char *column; /* (2) of `table`, if the key is that column as stored, under whatever name; else NULL */
+    uint64_t lineage;   /* (2) hashes the stored columns that it comes from and what is done to them, but no literal */
 } PlanKey;
 
 typedef struct {
@@ -76,10 +87,32 @@ typedef struct {
 } PlanKeys;
 
 typedef struct {
-    const char *name;   /* "collect_list" */
-    const char *column; /* its argument if that is a plain column, else NULL */
-    const char *alias;  /* a window function's output column, or NULL */
+    const char *name;       /* "collect_list" */
+    const char *column;     /* its argument if that is a plain column, else NULL */
+    const char *alias;      /* a window function's output column, or NULL */
+    const char *expression; /* (2) the call with its literals masked: "lag(ts, ?, ?)"; NULL if not understood */
+    uint32_t frame;         /* (2) of a window function: one of the NODE_..._FRAME flags */
 } PlanCall;
+
+typedef enum {
+    INPUT_UNKNOWN,
+    INPUT_STORED,   /* all rows of one table, but for those whose key is NULL */
+    INPUT_FILTERED, /* some rows of one table */
+    INPUT_DERIVED,  /* made from one table or none: aggregated, exploded, generated */
+    INPUT_JOINED,   /* a join's result */
+    INPUT_UNITED,   /* a union of several tables */
+    INPUT_KIND_COUNT,
+} InputKind;
+
+const char *input_kind_name(InputKind kind);
+
+/* The rows that an operator takes in on one side. */
+typedef struct {
+    InputKind kind;
+    bool is_folder;    /* `table` is named after a path, so SQL cannot select from it by that name */
+    const char *table; /* NULL unless they come from one table, which has a name */
+    uint64_t source;   /* of that table, as a scan's */
+} PlanInput;
 
 /* What the driver reported for an AQE read. */
 typedef struct {
@@ -106,15 +139,39 @@ struct PlanNode {
     ExchangeOrigin origin;
     int64_t partitions;
     const char *table, *format; /* of a scan */
-    int64_t files;              /* that a scan read; 0 if unknown */
+    uint64_t source;     /* (2) of a scan: tells tables of one name apart, and is the same every day; 0 if unknown */
+    PlanInput inputs[2]; /* (2) of a join; of an exchange, below the map side's aggregate; of a scan, itself */
+    /* (2) Of a filter or scan that drops rows as the user asked; else 0. The shape hashes its columns and comparisons.
+     * Within a query, filters have one number only if their literals are equal too. */
+    uint64_t filter_shape;
+    uint32_t filter_number;
+    int64_t files; /* that a scan read; 0 if unknown */
 
     /* One more than the ids of the metrics that tie a stage's series to this node; 0 if it has none. */
     int64_t read_id, written_id, rows_id, data_size_id;
     AqeRead *read;
 };
 
+/* Where a query stands in the user's job. Each member is NULL if the log does not show it. */
+typedef struct {
+    const char *description; /* with its literals masked */
+    const char *writes;      /* the table or folder */
+    const char *call_site;   /* "main.py:11" */
+} Where;
+
+/* (2) What is known of a query besides its plan. The hashes are the same every day, and 0 where unknown. */
+typedef struct {
+    Where where;
+    uint64_t label;  /* of a description that names the query, without its dates and run ids */
+    uint64_t target; /* of what it writes, as a scan's `source` */
+    uint64_t action; /* of the method that ran it: collect, count, save */
+    bool is_code;    /* the description is the query's own text */
+} QueryOrigin;
+
 typedef struct {
     int64_t execution_id;
+    QueryOrigin origin;
+    uint64_t result; /* (2) hashes the names of the result's first columns; 0 if the plan does not show them */
     PlanNode *nodes;
     uint32_t node_count;
     uint32_t index; /* in its run */

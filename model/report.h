@@ -77,9 +77,14 @@ typedef struct {
     const char *remedy, *why;
 } DeadEnd;
 
+enum { MAX_LISTED_STAGES = 100 };
+
 /* One input of the operator. Numbers are 0 where the log does not show them. */
 typedef struct {
-    const char *table;         /* NULL if unknown */
+    InputKind input;
+    const char *table;     /* NULL if unknown, or if the rows come from several */
+    bool is_folder;        /* `table` is named after a path */
+    bool is_stored_column; /* each key is its `column` of `table` as stored, so counting that table counts this input */
     const char *hot_key_table; /* where its counts belong: "payments.merchant_id"; NULL without keys */
     PlanKeys keys;             /* without salts */
     int64_t bytes, rows;       /* shuffled, over all tasks */
@@ -109,7 +114,11 @@ typedef struct {
 } Culprit;
 
 typedef struct {
-    const char *id; /* 16 hex digits, from the operator's kind, keys and tables alone; unique in its report */
+    const char *id; /* 16 hex digits, the same for one operator of one query in every run; unique in its report */
+    const char *former_id; /* as release 0.1 gave it; NULL in a run that it stored, where `id` still is that */
+    Where where;
+    int64_t *stages; /* the ids of the stages in which it was skewed, rising; the worst MAX_LISTED_STAGES of them */
+    uint32_t stage_count;
     const Stage *stage;
     const Task *task; /* the hot one */
     Cause cause;

@@ -1,6 +1,8 @@
 /* The walk over a query's plan. */
 #include "storage/facts/codes.h"
 
+#define HASH(field) BOUNDED(field, G_MAXUINT64)
+
 static void transfer_keys(Tape *tape, PlanKeys *keys)
 {
     EACH (key, keys->items, keys->count) {
@@ -10,6 +12,11 @@ static void transfer_keys(Tape *tape, PlanKeys *keys)
         SET(key->id, (int64_t)transfer_up_to(tape, key->id + 1, 2 * QUANTITY_MAX) - 1);
         BOUNDED(key->flags, G_MAXUINT32);
         tape->broken |= !key->name;
+        if (tape->format >= 2) {
+            TEXT(key->expression);
+            TEXT(key->column);
+            HASH(key->lineage);
+        }
     }
 }
 
@@ -20,6 +27,30 @@ static void transfer_aqe_read(Tape *tape, AqeRead *read)
     NUMBER(read->skewed_splits);
     NUMBER(read->largest_task);
     transfer_spread(tape, &read->believed_bytes);
+}
+
+static void transfer_rows(Tape *tape, PlanNode *node)
+{
+    HASH(node->source);
+    HASH(node->filter_shape);
+    BOUNDED(node->filter_number, G_MAXUINT32);
+    for (PlanInput *input = node->inputs; input < node->inputs + G_N_ELEMENTS(node->inputs); input++) {
+        CODE(input->kind, input_kind_codes);
+        BOUNDED(input->is_folder, 1);
+        TEXT(input->table);
+        HASH(input->source);
+    }
+}
+
+static void transfer_origin(Tape *tape, QueryOrigin *origin)
+{
+    TEXT(origin->where.description);
+    TEXT(origin->where.writes);
+    TEXT(origin->where.call_site);
+    HASH(origin->label);
+    HASH(origin->target);
+    HASH(origin->action);
+    BOUNDED(origin->is_code, 1);
 }
 
 /* Of the metric ids only `read_id` is still needed: it is the same wherever a reused exchange stands. */
@@ -37,6 +68,10 @@ static void transfer_node(Tape *tape, PlanNode *node)
         TEXT(call->column);
         TEXT(call->alias);
         tape->broken |= !call->name;
+        if (tape->format >= 2) {
+            TEXT(call->expression);
+            BOUNDED(call->frame, G_MAXUINT32);
+        }
     }
     CODE(node->spread, spread_codes);
     CODE(node->origin, origin_codes);
@@ -50,11 +85,17 @@ static void transfer_node(Tape *tape, PlanNode *node)
         transfer_aqe_read(tape, node->read);
     }
     tape->broken |= !node->name;
+    if (tape->format >= 2)
+        transfer_rows(tape, node);
 }
 
 void transfer_query(Tape *tape, Query *query)
 {
     NUMBER(query->execution_id);
+    if (tape->format >= 2) {
+        transfer_origin(tape, &query->origin);
+        HASH(query->result);
+    }
     EACH (node, query->nodes, query->node_count)
         transfer_node(tape, node);
     tape->broken |= !tape->out && !query_link(query);
