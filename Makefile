@@ -11,7 +11,7 @@ SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
 EMBEDDED := $(wildcard openapi.yaml) $(sort $(shell find $(FOLDERS) -type f ! -name '*.[ch]' ! -name '.*'))
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out api/main.c,$(SOURCES))) $(BUILD)/embedded.o
 
-# Asked for on first use, when the packages are installed.
+# Asked for on first use, when the packages are installed. libcurl is not linked: base/http_client.c loads it.
 LIBRARIES := glib-2.0 jansson libmicrohttpd gnutls sqlite3 libarchive zlib libisal libzstd liblz4 snappy liblzf libxxhash
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_CFLAGS)
 LIBRARY_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -pthread -lm $(EXTRA_LIBS)

@@ -29,7 +29,7 @@ def assert_works(prefix, folder, monkeypatch):
 def test_package(tmp_path, monkeypatch):
     version = unskew("--version").stdout.split()[1]
     [package] = (ROOT / program.UNSKEW).parent.glob(f"unskew_{version}_*.deb")
-    assert "libmicrohttpd" in run("dpkg-deb", "--field", package, "Depends")
+    assert all(name in run("dpkg-deb", "--field", package, "Depends") for name in ("libmicrohttpd", "libcurl4"))
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert (tmp_path / "root/lib/systemd/system/unskew.service").exists()
     assert (tmp_path / "root/etc/default/unskew").stat().st_mode & 0o077 == 0
