@@ -92,7 +92,7 @@ Reading reading_of(const Finding *finding, bool is_finding)
         .stage_id = finding->stage->id,
         .attempt = finding->stage->attempt,
         .ratio = finding->ratio,
-        .unit = finding->unit,
+        .unit = unit_name(finding->unit),
         .hot = finding->hot,
         .total = finding->total,
         .hot_bytes = finding->hot_bytes,

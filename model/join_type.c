@@ -48,6 +48,16 @@ JoinType join_type_parse(const char *text)
     return JOIN_UNKNOWN;
 }
 
+bool side_is_one(Side side)
+{
+    return side == SIDE_LEFT || side == SIDE_RIGHT;
+}
+
+bool join_is_rewritable(JoinType type)
+{
+    return type != JOIN_CROSS && type != JOIN_EXISTENCE && type != JOIN_LEFT_SINGLE && type != JOIN_UNKNOWN;
+}
+
 bool join_keeps_unmatched(JoinType type, Side side)
 {
     return side <= SIDE_RIGHT && types[type].keeps_unmatched[side];

@@ -2,11 +2,59 @@
 
 static const char *const severities[] = {"info", "low", "medium", "high"};
 
+static const char *const causes[CAUSE_COUNT] = {
+    [CAUSE_JOIN] = "join",           [CAUSE_JOIN_EXPLOSION] = "join_explosion",
+    [CAUSE_AGGREGATE] = "aggregate", [CAUSE_WINDOW] = "window",
+    [CAUSE_WRITE] = "write",         [CAUSE_INPUT] = "input",
+    [CAUSE_SHUFFLE] = "shuffle",     [CAUSE_SLOW_TASK] = "slow_task",
+    [CAUSE_FEW_TASKS] = "few_tasks", [CAUSE_EXPLODE] = "explode",
+};
+
 const char *cause_name(Cause cause)
 {
-    static const char *const names[] = {"join",  "join_explosion", "aggregate", "window",
-                                        "write", "input",          "shuffle",   "slow_task"};
-    return names[cause];
+    return causes[cause];
+}
+
+bool cause_parse(const char *name, Cause *cause)
+{
+    for (Cause known = 0; known < CAUSE_COUNT; known++)
+        if (g_str_equal(name, causes[known])) {
+            *cause = known;
+            return true;
+        }
+    return false;
+}
+
+bool cause_is_join(Cause cause)
+{
+    return cause == CAUSE_JOIN || cause == CAUSE_JOIN_EXPLOSION;
+}
+
+bool cause_multiplies(Cause cause)
+{
+    return cause == CAUSE_JOIN_EXPLOSION || cause == CAUSE_EXPLODE;
+}
+
+const char *unit_name(Unit unit)
+{
+    static const char *const names[] = {[UNIT_BYTES] = "bytes", [UNIT_ROWS] = "rows", [UNIT_MS] = "ms"};
+    return names[unit];
+}
+
+const char *slow_reason_name(SlowReason reason)
+{
+    static const char *const names[] = {[SLOW_GC] = "gc",
+                                        [SLOW_FETCH_WAIT] = "fetch_wait",
+                                        [SLOW_HOST] = "host",
+                                        [SLOW_OUTPUT] = "output",
+                                        [SLOW_UNEXPLAINED] = "unexplained"};
+    return names[reason];
+}
+
+const char *unjudged_reason_name(UnjudgedReason reason)
+{
+    static const char *const names[] = {[UNJUDGED_COALESCED] = "coalesced", [UNJUDGED_NO_PLAN] = "no_plan"};
+    return names[reason];
 }
 
 const char *severity_name(Severity severity)

@@ -4,6 +4,7 @@
 #include "model/run.h"
 #include "model/strategy.h"
 
+/* The database holds these as numbers, so a new one goes last. */
 typedef enum {
     CAUSE_JOIN,
     CAUSE_JOIN_EXPLOSION,
@@ -13,7 +14,14 @@ typedef enum {
     CAUSE_INPUT,
     CAUSE_SHUFFLE,
     CAUSE_SLOW_TASK, /* its `ratio` is near 1, and it comes and goes with timings */
+    CAUSE_FEW_TASKS, /* its `ratio` is against the share that each task would have if there were enough of them */
+    CAUSE_EXPLODE,
+    CAUSE_COUNT,
 } Cause;
+
+typedef enum { UNIT_BYTES, UNIT_ROWS, UNIT_MS } Unit;
+
+typedef enum { SLOW_NONE, SLOW_GC, SLOW_FETCH_WAIT, SLOW_HOST, SLOW_OUTPUT, SLOW_UNEXPLAINED } SlowReason;
 
 typedef enum { SEVERITY_INFO, SEVERITY_LOW, SEVERITY_MEDIUM, SEVERITY_HIGH } Severity;
 
@@ -34,6 +42,11 @@ typedef enum {
 } AqeStatus;
 
 const char *cause_name(Cause cause);
+bool cause_parse(const char *name, Cause *cause);
+bool cause_is_join(Cause cause);
+bool cause_multiplies(Cause cause); /* the hot task yields far more than it reads */
+const char *unit_name(Unit unit);
+const char *slow_reason_name(SlowReason reason); /* NULL for SLOW_NONE */
 const char *severity_name(Severity severity);
 bool severity_parse(const char *name, Severity *severity);
 const char *aqe_status_name(AqeStatus status);
@@ -128,11 +141,13 @@ typedef struct {
     const char *evidence; /* the summary after its first sentence, which repeats the title */
 
     /* The measure in which the hot task stands out. */
-    const char *unit; /* "bytes", "rows" or "ms" */
+    Unit unit;
     int64_t hot, typical, total;
     const Distribution *distribution;
     bool estimated; /* the hot task never finished, so `hot` is inferred */
     double ratio;
+    /* The highest ratio, in bytes or rows and in any of its stages, of a task large enough to be skew; else 0. */
+    double peak_ratio;
     int64_t hot_bytes, total_bytes; /* read by the hot task and by all, whatever the measure */
 
     int64_t task_ms, typical_task_ms;
@@ -148,9 +163,9 @@ typedef struct {
     int64_t partition;      /* the hot task's hash bucket; -1 if AQE regrouped them or it is unknown */
     bool partial_aggregate; /* the shuffled rows are partial results, not input rows */
     bool null_keys;
-    bool salted;             /* the shuffle hashes a salt besides the keys, so a key's bucket is not its own hash */
-    bool salted_by_plan;     /* by our code */
-    const char *slow_reason; /* of a slow task: "gc", "fetch_wait", "host", "output" or "unexplained" */
+    bool salted;         /* the shuffle hashes a salt besides the keys, so a key's bucket is not its own hash */
+    bool salted_by_plan; /* by our code */
+    SlowReason slow_reason;
 
     AqeVerdict aqe;
     Advice *advice; /* best first */
@@ -160,6 +175,20 @@ typedef struct {
     const Culprit *culprit; /* NULL until counts are known */
 } Finding;
 
+typedef enum {
+    UNJUDGED_COALESCED, /* AQE packed its partitions into so few tasks that a hot one may lie unseen */
+    UNJUDGED_NO_PLAN,   /* the log lacks the plan that it ran, and its tasks alone do not show that all is well */
+} UnjudgedReason;
+
+const char *unjudged_reason_name(UnjudgedReason reason);
+
+/* A stage that was large enough for skew, and of which the log cannot tell. */
+typedef struct {
+    const Stage *stage;
+    UnjudgedReason reason;
+    const char *id; /* of its operator, which is among the even ones or the findings; NULL if it has none */
+} Unjudged;
+
 typedef struct {
     Arena *arena;
     const Run *run;  /* borrowed */
@@ -168,10 +197,14 @@ typedef struct {
     int64_t split_partitions;
     Finding *findings; /* worst first */
     uint32_t finding_count;
-    /* The operators with keys that ran evenly, measured as findings are but without words, verdict or advice.
-     * History looks here for what became of a finding. */
+    /* The operators that ran evenly, measured and titled as findings are but without summary, verdict or advice: all
+     * with keys, and any other that has a `peak_ratio`. History looks here for what became of a finding. */
     Finding *even;
     uint32_t even_count;
+    Unjudged *unjudged; /* by stage */
+    uint32_t unjudged_count;
+    const char **warnings; /* the run's, then those of its diagnosis */
+    uint32_t warning_count;
 } Report;
 
 void report_free(Report *report);

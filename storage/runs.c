@@ -66,7 +66,7 @@ static void read_reading(Row *row, void *item)
     reading->title = next_text(row);
     reading->is_finding = next_int(row);
     reading->finished = next_int(row);
-    reading->cause = next_enum(row, CAUSE_SLOW_TASK);
+    reading->cause = next_enum(row, CAUSE_COUNT - 1);
     reading->severity = next_enum(row, SEVERITY_HIGH);
     reading->stage_id = next_int(row);
     reading->attempt = next_int(row);

@@ -125,7 +125,8 @@ static void add_culprit(json_t *out, const Culprit *culprit)
 static void add_operator(json_t *out, const Finding *finding)
 {
     const FindingSide *left = &finding->sides[SIDE_LEFT], *right = &finding->sides[SIDE_RIGHT];
-    bool is_join = finding->cause <= CAUSE_JOIN_EXPLOSION;
+    bool is_join =
+        cause_is_join(finding->cause) || (finding->cause == CAUSE_FEW_TASKS && finding->join_type != JOIN_UNKNOWN);
     json_object_update_new(
         out, json_pack("{s:s?, s:s?, s:s?, s:o, s:b, s:b, s:b, s:o, s:o, s:{s:s*, s:s*}, s:{s:o, s:o*}}", "operator",
                        finding->node ? finding->node->name : NULL, "join_type", join_type_name(finding->join_type),
@@ -142,14 +143,14 @@ static void add_measures(json_t *out, const Finding *finding)
 {
     json_object_update_new(
         out,
-        json_pack("{s:s, s:I, s:I, s:I, s:b, s:I, s:I, s:o, s:I, s:I, s:I, s:I, s:s, s:o, s:s*}", "unit", finding->unit,
-                  "hot", INTEGER(finding->hot), "typical", INTEGER(finding->typical), "total", INTEGER(finding->total),
-                  "estimated", finding->estimated, "hot_bytes", INTEGER(finding->hot_bytes), "total_bytes",
-                  INTEGER(finding->total_bytes), "distribution", distribution_json(finding->distribution), "task_ms",
-                  INTEGER(finding->task_ms), "typical_task_ms", INTEGER(finding->typical_task_ms), "occurrences",
-                  INTEGER(finding->occurrences), "total_lost_ms", INTEGER(finding->total_lost_ms), "stage_status",
-                  stage_status_name(finding->stage->status), "task", task_json(finding->task), "slow_reason",
-                  finding->slow_reason));
+        json_pack("{s:s, s:I, s:I, s:I, s:b, s:I, s:I, s:o, s:I, s:I, s:I, s:I, s:s, s:o, s:s*}", "unit",
+                  unit_name(finding->unit), "hot", INTEGER(finding->hot), "typical", INTEGER(finding->typical), "total",
+                  INTEGER(finding->total), "estimated", finding->estimated, "hot_bytes", INTEGER(finding->hot_bytes),
+                  "total_bytes", INTEGER(finding->total_bytes), "distribution",
+                  distribution_json(finding->distribution), "task_ms", INTEGER(finding->task_ms), "typical_task_ms",
+                  INTEGER(finding->typical_task_ms), "occurrences", INTEGER(finding->occurrences), "total_lost_ms",
+                  INTEGER(finding->total_lost_ms), "stage_status", stage_status_name(finding->stage->status), "task",
+                  task_json(finding->task), "slow_reason", slow_reason_name(finding->slow_reason)));
 }
 
 static json_t *finding_json(const Finding *finding)
@@ -176,8 +177,8 @@ json_t *report_json(const Report *report)
     return json_pack("{s:{s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:b, s:o, s:I, s:I, s:I, s:{s:b, s:b, s:I}}, s:o}", "run",
                      "id", run->id, "job", report->job, "app_id", run->app_id, "app_attempt", run->app_attempt,
                      "app_name", run->app_name, "spark_version", run->spark_version, "complete", run->complete,
-                     "warnings", strings_json(run->warnings, run->warning_count), "start_ms", INTEGER(run->start_ms),
-                     "end_ms", INTEGER(run->end_ms), "stages", INTEGER(run->stage_count), "aqe", "enabled",
-                     report->aqe_enabled, "skew_join_enabled", report->skew_join_enabled, "split_partitions",
+                     "warnings", strings_json(report->warnings, report->warning_count), "start_ms",
+                     INTEGER(run->start_ms), "end_ms", INTEGER(run->end_ms), "stages", INTEGER(run->stage_count), "aqe",
+                     "enabled", report->aqe_enabled, "skew_join_enabled", report->skew_join_enabled, "split_partitions",
                      INTEGER(report->split_partitions), "findings", findings);
 }

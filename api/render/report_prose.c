@@ -64,9 +64,9 @@ static void show_block(Prose *prose, const char *language, const char *text)
 
 static UnitText format_amount(const Finding *finding, int64_t amount)
 {
-    return g_str_equal(finding->unit, "bytes") ? format_bytes(amount)
-           : g_str_equal(finding->unit, "ms")  ? format_duration(amount)
-                                               : format_count(amount);
+    return finding->unit == UNIT_BYTES ? format_bytes(amount)
+           : finding->unit == UNIT_MS  ? format_duration(amount)
+                                       : format_count(amount);
 }
 
 static void append_bar(GString *out, const char *label, int64_t tasks, int64_t most)
@@ -99,10 +99,10 @@ static void show_histogram(Prose *prose, const Finding *finding)
     if (finding->task->state != TASK_SUCCEEDED)
         append_bar(bars, unfinished, 1, most);
     tell(prose, "Tasks", "By %s:",
-         g_str_equal(finding->unit, "ms")         ? "run time"
-         : finding->cause == CAUSE_JOIN_EXPLOSION ? "rows produced"
-         : g_str_equal(finding->unit, "rows")     ? "rows read"
-                                                  : "bytes read");
+         finding->unit == UNIT_MS           ? "run time"
+         : cause_multiplies(finding->cause) ? "rows produced"
+         : finding->unit == UNIT_ROWS       ? "rows read"
+                                            : "bytes read");
     show_block(prose, "text", bars->str);
 }
 
@@ -236,8 +236,8 @@ static void tell_run(Prose *prose, const Report *report)
     if (failed && !problems)
         tell(prose, "Note", "%s stage %s failed, with no sign of skew in what the tasks reported.", count_text(failed),
              failed == 1 ? "attempt" : "attempts");
-    for (uint32_t i = 0; i < run->warning_count; i++)
-        tell(prose, "Note", "%s", run->warnings[i]);
+    for (uint32_t i = 0; i < report->warning_count; i++)
+        tell(prose, "Note", "%s", report->warnings[i]);
 }
 
 static void tell_report(Prose *prose, const Report *report)

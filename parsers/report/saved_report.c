@@ -23,10 +23,8 @@ static bool read_finding(json_t *finding, Reading *reading, Arena *arena, GError
                          .total = total,          .hot_bytes = hot_bytes, .total_bytes = total_bytes};
     const char *status = json_string_value(json_object_get(finding, "stage_status"));
     reading->finished = g_strcmp0(status, stage_status_name(STAGE_SUCCEEDED)) == 0;
-    while (reading->cause < CAUSE_SLOW_TASK && !g_str_equal(cause, cause_name(reading->cause)))
-        reading->cause++;
-    if (!g_str_equal(cause, cause_name(reading->cause)) || !severity_parse(severity, &reading->severity) ||
-        !is_quantity(hot) || !is_quantity(total) || !is_quantity(hot_bytes) || !is_quantity(total_bytes))
+    if (!cause_parse(cause, &reading->cause) || !severity_parse(severity, &reading->severity) || !is_quantity(hot) ||
+        !is_quantity(total) || !is_quantity(hot_bytes) || !is_quantity(total_bytes))
         return fail(error, ERROR_BAD_INPUT,
                     "finding \"%.40s\" has a cause, severity or size that unskew does not write", id);
     return true;

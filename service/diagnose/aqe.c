@@ -136,7 +136,7 @@ static const char *check_input_shape(const Site *site, Side side)
             return say(site, "On the %s side a %s stands between the shuffle and the join", side_name(side),
                        node->name);
     }
-    if (node != input->exchange || input->exchange->origin > ORIGIN_REQUIRED)
+    if (node != input->exchange || exchange_is_jobs_own(input->exchange))
         return say(site, "The %s side's shuffle is the job's own repartition()", side_name(side));
     return NULL;
 }
@@ -268,6 +268,11 @@ static const char *explain_silence(const Site *site)
            "spark.sql.adaptive.forceOptimizeSkewedJoin=true would tell which.";
 }
 
+bool aqe_is_switched_off(AqeStatus status)
+{
+    return status == AQE_DISABLED || status == AQE_SKEW_JOIN_DISABLED;
+}
+
 static void list_obstacles(Site *site)
 {
     AqeVerdict *verdict = &site->finding.aqe;
@@ -280,7 +285,7 @@ static void list_obstacles(Site *site)
     AqeObstacle first = verdict->further[0];
     /* Two large blocks would still have been parted, so only one that is nearly everything explains no split. */
     bool blocks_explain = first.status != AQE_TOO_COARSE || aqe_largest_block(site) > verdict->partition_bytes / 4 * 3;
-    if (own_rules && (!verdict->further_count || first.status > AQE_SKEW_JOIN_DISABLED)) {
+    if (own_rules && (!verdict->further_count || !aqe_is_switched_off(first.status))) {
         conclude(site, AQE_UNKNOWN,
                  "AQE did not split it. Databricks has skew rules of its own, which the log does not show; the same "
                  "query on Apache Spark would give a verdict.");
@@ -372,7 +377,7 @@ static void judge_rebalance(Site *site)
 void aqe_judge(Site *site)
 {
     AqeVerdict *verdict = &site->finding.aqe;
-    bool is_join = site->finding.cause <= CAUSE_JOIN_EXPLOSION;
+    bool is_join = cause_is_join(site->finding.cause);
     bool rebalances = (site->finding.cause == CAUSE_WRITE || site->finding.cause == CAUSE_SHUFFLE) &&
                       site->inputs[0].exchange && site->inputs[0].exchange->origin == ORIGIN_REBALANCE;
     const char *no_rule = rebalances || !site->skewed ? NULL : explain_no_rule(site);

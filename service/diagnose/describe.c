@@ -29,7 +29,7 @@ static void append_keys(GString *out, const char *lead, const Finding *finding)
     }
 }
 
-static const char *title_of(const Site *site)
+const char *describe_title(const Site *site)
 {
     static const char *const nouns[] = {
         [CAUSE_AGGREGATE] = "aggregate", [CAUSE_WINDOW] = "window",   [CAUSE_WRITE] = "write",
@@ -37,7 +37,7 @@ static const char *title_of(const Site *site)
     const Finding *finding = &site->finding;
     const char *left = finding->sides[SIDE_LEFT].table, *right = finding->sides[SIDE_RIGHT].table;
     g_autoptr(GString) title = g_string_new(nouns[finding->cause]);
-    if (finding->cause <= CAUSE_JOIN_EXPLOSION) {
+    if (cause_is_join(finding->cause)) {
         g_string_append_printf(title, "%s%s join", site->reads_shuffle ? "" : "broadcast ", describe_join_type(site));
         if (left || right)
             g_string_append_printf(title, " of %s and %s", left ? left : "an input", right ? right : "an input");
@@ -54,7 +54,7 @@ static const char *title_of(const Site *site)
 
 static const char *amount(const Site *site, int64_t bytes, int64_t rows)
 {
-    bool in_rows = g_str_equal(site->finding.unit, "rows");
+    bool in_rows = site->finding.unit == UNIT_ROWS;
     return in_rows ? say(site, "%s rows", count_text(rows)) : say(site, "%s", bytes_text(bytes));
 }
 
@@ -105,16 +105,16 @@ static void append_data(GString *out, const Site *site)
 
 static void append_time(GString *out, const Site *site)
 {
-    static const char *const failures[] = {[TASK_OUT_OF_MEMORY] = "ran out of memory",
-                                           [TASK_EXECUTOR_LOST] = "lost its executor",
-                                           [TASK_EXCEPTION] = "failed",
-                                           [TASK_FETCH_FAILED] = "could not fetch its data"};
+    static const char *const failures[TASK_STATE_COUNT] = {[TASK_OUT_OF_MEMORY] = "ran out of memory",
+                                                           [TASK_EXECUTOR_LOST] = "lost its executor",
+                                                           [TASK_EXCEPTION] = "failed",
+                                                           [TASK_FETCH_FAILED] = "could not fetch its data"};
     const Finding *finding = &site->finding;
     const Task *task = finding->task;
     if (!task)
         return;
     g_string_append_printf(out, " Task %" PRId64, task->index);
-    if (task->failures && task->failure > TASK_RUNNING && task->failure < TASK_KILLED)
+    if (task->failures && failures[task->failure])
         g_string_append_printf(out, " %s (%s failed %s) and", failures[task->failure], count_text(task->failures),
                                task->failures == 1 ? "attempt" : "attempts");
     const char *end = task->state == TASK_SUCCEEDED ? "took"
@@ -130,7 +130,7 @@ static void append_time(GString *out, const Site *site)
 void describe_site(Site *site)
 {
     Finding *finding = &site->finding;
-    finding->title = title_of(site);
+    finding->title = describe_title(site);
     g_autoptr(GString) summary = g_string_new(NULL);
     bool is_slow = finding->cause == CAUSE_SLOW_TASK;
     g_string_printf(summary, "Stage %" PRId64 " %s %s.", site->stage->id, is_slow ? "has a" : "is the", finding->title);

@@ -52,7 +52,7 @@ static int compare_repeats(const Site *left, const Site *right)
     PREFER_GREATER(is_finding(left), is_finding(right));
     PREFER_GREATER(left->reads_shuffle, right->reads_shuffle);
     PREFER_GREATER(left->finding.cause == CAUSE_JOIN_EXPLOSION, right->finding.cause == CAUSE_JOIN_EXPLOSION);
-    if (!g_str_equal(left->finding.unit, right->finding.unit))
+    if (left->finding.unit != right->finding.unit)
         PREFER_GREATER(left->finding.hot_bytes, right->finding.hot_bytes);
     PREFER_GREATER(left->finding.hot, right->finding.hot);
     return stage_compare(left->stage, right->stage);
@@ -82,6 +82,7 @@ static void keep(GHashTable *worst, Site *site)
     int64_t occurrences = (known ? known->finding.occurrences : 0) + site->skewed;
     int64_t total_lost_ms = quantity_add(known ? known->finding.total_lost_ms : 0, finding->lost_ms);
     Severity severity = MAX(known ? known->finding.severity : SEVERITY_INFO, finding->severity);
+    double peak_ratio = MAX(known ? known->finding.peak_ratio : 0, finding->peak_ratio);
     if (!known) {
         known = g_memdup2(site, sizeof *site);
         g_hash_table_insert(worst, (char *)finding->id, known);
@@ -89,6 +90,7 @@ static void keep(GHashTable *worst, Site *site)
         *known = *site;
     }
     known->finding.severity = severity;
+    known->finding.peak_ratio = peak_ratio;
     known->finding.occurrences = occurrences;
     known->finding.total_lost_ms = total_lost_ms;
 }
@@ -124,6 +126,11 @@ static void blame_once(const Stage *stage, Site *sites, size_t count)
     }
 }
 
+static bool has_operator(const Site *site)
+{
+    return (site->operation != CAUSE_INPUT && site->operation != CAUSE_SHUFFLE) || site->inputs[0].exchange;
+}
+
 static void examine_stage(Diagnosis *diagnosis, const Stage *stage, GArray *found, GHashTable *worst)
 {
     g_array_set_size(found, 0);
@@ -140,8 +147,7 @@ static void examine_stage(Diagnosis *diagnosis, const Stage *stage, GArray *foun
         skewed |= site->skewed;
         const PlanNode *reader = site_hot_input(site)->reader;
         split_partitions += reader && was_split(site) && stage->attempt == 0 ? reader->read->skewed_partitions : 0;
-        bool has_operator = site->finding.cause <= CAUSE_WRITE || site->inputs[0].exchange;
-        if (site->finding.task && (is_finding(site) || has_operator))
+        if (site->finding.task && (is_finding(site) || has_operator(site) || site->finding.peak_ratio > 0))
             keep(worst, site);
     }
     diagnosis->report->split_partitions =
@@ -187,6 +193,7 @@ static void write_findings(Report *report, GHashTable *worst)
         Site *site = sites->pdata[i];
         site->finding.occurrences = MAX(site->finding.occurrences, 1);
         if (!is_finding(site)) {
+            site->finding.title = describe_title(site);
             report->even[report->even_count++] = site->finding;
             continue;
         }
@@ -217,5 +224,7 @@ Report *diagnose_run(const Run *run, int64_t medium_ms, int64_t high_ms)
     for (uint32_t i = 0; i < run->stage_count; i++)
         examine_stage(&diagnosis, &run->stages[i], sites, worst);
     write_findings(report, worst);
+    report->warnings = run->warnings;
+    report->warning_count = run->warning_count;
     return report;
 }

@@ -4,7 +4,7 @@
 #include "model/report.h"
 
 /* Raise it whenever a change alters findings, so that stored ones are rebuilt. */
-enum { DIAGNOSIS_VERSION = 1 };
+enum { DIAGNOSIS_VERSION = 2 };
 
 /* The time lost at which a finding becomes `medium` and `high`. The report borrows `run`. */
 Report *diagnose_run(const Run *run, int64_t medium_ms, int64_t high_ms);

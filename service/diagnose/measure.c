@@ -16,7 +16,7 @@ static const int64_t output_floor_rows = 1000000, few_keys_floor_bytes = 256 * M
 
 /* The hot task against the others, in one measure. */
 typedef struct {
-    const char *unit;
+    Unit unit;
     const Distribution *distribution;
     const Task *task;
     int64_t hot, typical, total;
@@ -44,7 +44,7 @@ static int64_t typical_of(const Distribution *distribution, int64_t tasks)
     return few ? distribution->total / MAX(tasks, 1) : distribution->nonzero_median;
 }
 
-static Load metric_load(const Stage *stage, Metric metric, const char *unit)
+static Load metric_load(const Stage *stage, Metric metric, Unit unit)
 {
     const Distribution *distribution = stage->metrics[metric];
     Load load = {unit, distribution, NULL, 0, typical_of(distribution, stage->tasks), distribution->total};
@@ -64,7 +64,7 @@ static int64_t series_typical(const Site *site, const Distribution *distribution
 /* The sum of up to two series, in bytes or in rows. */
 static Load series_load(const Site *site, const Series *first, const Series *second, bool in_rows)
 {
-    Load load = {in_rows ? "rows" : "bytes", &all_zero};
+    Load load = {in_rows ? UNIT_ROWS : UNIT_BYTES, &all_zero};
     const Series *both[] = {first, second == first ? NULL : second};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         const Distribution *distribution = !both[i] ? &all_zero : in_rows ? both[i]->rows : both[i]->bytes;
@@ -124,6 +124,12 @@ static void adopt(Site *site, const Load *load, bool skewed)
     finding->ratio = ratio_of(load);
 }
 
+static void note_peak(Site *site, const Load *load, int64_t floor)
+{
+    if (load->task && load->hot >= floor)
+        site->finding.peak_ratio = MAX(site->finding.peak_ratio, ratio_of(load));
+}
+
 static bool has_own_reads(const Site *site)
 {
     const Stage *stage = site->stage;
@@ -147,8 +153,8 @@ static void look_inside_packs(Site *site, Load load)
 static void measure_shuffle(Site *site, int64_t estimated_sides[2])
 {
     const Stage *stage = site->stage;
-    Load bytes = metric_load(stage, METRIC_SHUFFLE_BYTES, "bytes");
-    Load rows = metric_load(stage, METRIC_SHUFFLE_RECORDS, "rows");
+    Load bytes = metric_load(stage, METRIC_SHUFFLE_BYTES, UNIT_BYTES);
+    Load rows = metric_load(stage, METRIC_SHUFFLE_RECORDS, UNIT_ROWS);
     Load whole_bytes = bytes, whole_rows = rows;
     if (has_own_reads(site)) {
         bytes = series_load(site, site->inputs[0].read, site->inputs[1].read, false);
@@ -163,6 +169,8 @@ static void measure_shuffle(Site *site, int64_t estimated_sides[2])
         return;
     }
     allow_for_coalescing(site, &bytes, &rows);
+    note_peak(site, &bytes, shuffle_floor.bytes);
+    note_peak(site, &rows, shuffle_floor.rows);
     bool split = input_is_split(&site->inputs[0]) || input_is_split(&site->inputs[1]);
     double ratio = split ? SPLIT_SKEW_RATIO : SKEW_RATIO;
     Load unfinished = unfinished_load(site, bytes, estimated_sides);
@@ -185,7 +193,7 @@ static bool is_outlier(const Site *site, const Load *load, int64_t floor)
 }
 
 /* A failed task reports how far it had read. */
-static Load scan_load(const Stage *stage, Metric metric, const char *unit)
+static Load scan_load(const Stage *stage, Metric metric, Unit unit)
 {
     Load load = metric_load(stage, metric, unit);
     EACH_NOTABLE (task, stage)
@@ -202,7 +210,8 @@ static void measure_scan(Site *site)
 {
     const Stage *stage = site->stage;
     const Series *output = site_series(site, SERIES_ROWS, site->scan);
-    Load bytes = scan_load(stage, METRIC_INPUT_BYTES, "bytes"), rows = scan_load(stage, METRIC_INPUT_RECORDS, "rows");
+    Load bytes = scan_load(stage, METRIC_INPUT_BYTES, UNIT_BYTES),
+         rows = scan_load(stage, METRIC_INPUT_RECORDS, UNIT_ROWS);
     double split_bytes = site_setting(site, SETTING_MAX_PARTITION_BYTES);
     if (site->in_union) {
         /* Branches may differ in size, but no task of any should read more than a split. */
@@ -227,7 +236,7 @@ static void measure_scan(Site *site)
 static Load rows_taken_in(const Site *site, const Task *task)
 {
     const Stage *stage = site->stage;
-    Load load = {"rows", .hot = task->metrics[METRIC_SHUFFLE_RECORDS] + task->metrics[METRIC_INPUT_RECORDS]};
+    Load load = {UNIT_ROWS, .hot = task->metrics[METRIC_SHUFFLE_RECORDS] + task->metrics[METRIC_INPUT_RECORDS]};
     load.typical = typical_of(stage->metrics[METRIC_SHUFFLE_RECORDS], stage->tasks) +
                    typical_of(stage->metrics[METRIC_INPUT_RECORDS], stage->tasks);
     for (const Series *series = stage->series; series < stage->series + stage->series_count; series++)
@@ -305,7 +314,7 @@ static Side find_hot_side(const Site *site)
 {
     const Finding *finding = &site->finding;
     const FindingSide *sides = finding->sides;
-    bool in_rows = g_str_equal(finding->unit, "rows");
+    bool in_rows = finding->unit == UNIT_ROWS;
     double excess[2], ratio[2];
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         double hot = in_rows ? sides[side].hot_rows : sides[side].hot_bytes;
@@ -369,7 +378,7 @@ void measure_site(Site *site)
         measure_output(site);
     for (Side side = SIDE_LEFT; is_join && site->reads_shuffle && side <= SIDE_RIGHT; side++)
         measure_unshuffled(site, side);
-    bool sized_by_estimate = finding->estimated && g_str_equal(finding->unit, "bytes");
+    bool sized_by_estimate = finding->estimated && finding->unit == UNIT_BYTES;
     if (finding->task) {
         const int64_t *metrics = finding->task->metrics;
         finding->hot_bytes =
@@ -386,6 +395,8 @@ void measure_site(Site *site)
     for (Side side = SIDE_LEFT; is_join && !site->skewed && side <= SIDE_RIGHT; side++)
         if (input_is_split(&site->inputs[side]))
             finding->side = side == SIDE_RIGHT && input_is_split(&site->inputs[SIDE_LEFT]) ? SIDE_BOTH : side;
+    if (site->skewed)
+        finding->peak_ratio = MAX(finding->peak_ratio, finding->ratio);
     partition_locate(site);
     measure_cost(site);
 }

@@ -10,7 +10,7 @@ static bool may_be_partition(const Site *site, int64_t partition)
     const Finding *finding = &site->finding;
     const FindingSide *even = &finding->sides[side_other(site_hot(site))];
     const Input *hot = site_hot_input(site);
-    if (finding->side > SIDE_RIGHT || finding->estimated || !hot->reader || input_is_split(hot) || site->in_union)
+    if (!side_is_one(finding->side) || finding->estimated || !hot->reader || input_is_split(hot) || site->in_union)
         return false;
     double rows_each = MAX((double)even->rows / (double)finding->partitions, 1);
     double before = even->rows_before, through = before + (double)even->hot_rows;

@@ -35,6 +35,7 @@ typedef struct {
     const Diagnosis *diagnosis;
     const Stage *stage;
     const PlanNode *node;
+    Cause operation; /* the kind of operator: its cause when it is merely skewed, whatever the finding's is */
     Input inputs[2];
     bool reads_shuffle; /* else it stands for a scan, or for a broadcast join */
     bool in_union;      /* only some of the stage's tasks run it */
@@ -57,7 +58,9 @@ const Input *site_hot_input(const Site *site);
 const FindingSide *site_hot_side(const Site *site);
 /* Whether the stage was to read the whole exchange, as one under take() or a retry is not. */
 bool site_reads_it_all(const Site *site, const Input *input);
-bool task_failed_itself(const Task *task); /* not for a lost shuffle block, nor by being killed */
+bool task_state_is_lost(TaskState state);            /* it ended without success */
+bool task_failed_itself(const Task *task);           /* not for a lost shuffle block, nor by being killed */
+bool exchange_is_jobs_own(const PlanNode *exchange); /* a repartition() or a rebalance */
 bool input_is_split(const Input *input);
 double site_setting(const Site *site, SettingId id);
 /* What in the same stage needs the join's rows to stay grouped by key; NULL if nothing does. */
@@ -98,6 +101,7 @@ void aqe_judge(Site *site);
 int64_t aqe_largest_block(const Site *site);
 double aqe_cold_mean(const Site *site); /* bytes in each other partition of the hot side */
 bool aqe_can_split(JoinType type, Side side);
+bool aqe_is_switched_off(AqeStatus status);
 bool aqe_is_adaptive(const PlanNode *node);
 bool aqe_is_cached(const PlanNode *node);
 
@@ -107,6 +111,7 @@ bool aqe_find_settings(const Site *site, Advice *advice, int64_t *piece_bytes);
 
 /* describe.c */
 void describe_site(Site *site);
+const char *describe_title(const Site *site);
 const char *describe_side(const Site *site, Side side); /* its table, or else "left" */
 const char *describe_join_type(const Site *site);       /* "left outer" */
 

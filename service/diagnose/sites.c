@@ -81,9 +81,19 @@ bool site_reads_it_all(const Site *site, const Input *input)
     return site->stage->attempt == 0 && (!expected || expected == site->stage->planned_tasks);
 }
 
+bool task_state_is_lost(TaskState state)
+{
+    return state != TASK_SUCCEEDED && state != TASK_RUNNING;
+}
+
 bool task_failed_itself(const Task *task)
 {
     return task->failures > 0 && task->failure != TASK_FETCH_FAILED;
+}
+
+bool exchange_is_jobs_own(const PlanNode *exchange)
+{
+    return exchange->origin == ORIGIN_REPARTITION || exchange->origin == ORIGIN_REBALANCE;
 }
 
 bool input_is_split(const Input *input)
@@ -180,7 +190,7 @@ static const PlanNode *find_consumer(const PlanNode *origin)
             break;
         /* The first half of an aggregate takes rows however they come. */
         bool groups_nothing = node->kind == NODE_AGGREGATE && (node->flags & NODE_PARTIAL || !node->keys[0].count);
-        if (groups_nothing && origin->origin >= ORIGIN_REPARTITION)
+        if (groups_nothing && exchange_is_jobs_own(origin))
             continue;
         if (node_is_shuffled_join(node) || (cause_of(node) != CAUSE_SHUFFLE && !node_is_join(node)))
             return node;
@@ -199,7 +209,7 @@ typedef struct {
 
 static Site *add_site(Walk *walk, const PlanNode *node, Cause cause, const PlanNode *position)
 {
-    Site site = {walk->diagnosis, walk->stage, node, .in_union = position && position < walk->union_end};
+    Site site = {walk->diagnosis, walk->stage, node, cause, .in_union = position && position < walk->union_end};
     site.finding = (Finding){.stage = walk->stage, .cause = cause, .node = node, .side = SIDE_NONE, .partition = -1};
     site.finding.join_type = node ? node->join_type : JOIN_UNKNOWN;
     g_array_append_val(walk->sites, site);

@@ -21,7 +21,7 @@ static const Task *find_slowest(const Stage *stage, const Task *besides)
     const Task *slowest = NULL;
     for (uint32_t i = 0; i < stage->notable_count; i++) {
         const Task *task = &stage->notable[i];
-        bool counts = task->state <= TASK_RUNNING || task_failed_itself(task);
+        bool counts = !task_state_is_lost(task->state) || task_failed_itself(task);
         if (task != besides && counts && (!slowest || time_of(task) > time_of(slowest)))
             slowest = task;
     }
@@ -44,16 +44,17 @@ static bool is_warm_up(const Stage *stage, const Task *slowest)
            ABS(second->launch_ms - slowest->launch_ms) < FIRST_WAVE_MS;
 }
 
-static const char *find_reason(const Stage *stage, const Task *task, int64_t excess_ms)
+static SlowReason find_reason(const Stage *stage, const Task *task, int64_t excess_ms)
 {
     const SlowestHost *host = &stage->slowest_host;
     if (task->metrics[METRIC_GC_TIME] - stage->metrics[METRIC_GC_TIME]->median > excess_ms / 2)
-        return "gc";
+        return SLOW_GC;
     if (task->metrics[METRIC_FETCH_WAIT] - stage->metrics[METRIC_FETCH_WAIT]->median > excess_ms / 2)
-        return "fetch_wait";
+        return SLOW_FETCH_WAIT;
     if (host->tasks >= 3 && g_strcmp0(host->name, task->host) == 0 && host->median_ms / 2 > host->others_median_ms)
-        return "host";
-    return excess_in(stage, task, METRIC_OUTPUT_BYTES, METRIC_WRITE_RECORDS) >= SLOW_RATIO ? "output" : "unexplained";
+        return SLOW_HOST;
+    return excess_in(stage, task, METRIC_OUTPUT_BYTES, METRIC_WRITE_RECORDS) >= SLOW_RATIO ? SLOW_OUTPUT
+                                                                                           : SLOW_UNEXPLAINED;
 }
 
 bool slow_task_check(Site *site)
@@ -71,17 +72,18 @@ bool slow_task_check(Site *site)
     double more_data = excess_in(stage, task, METRIC_SHUFFLE_BYTES, METRIC_INPUT_RECORDS);
     if (more_data * 2 >= (double)time / (double)MAX(times->median, 1))
         return false;
-    const char *reason = find_reason(stage, task, excess_ms);
-    if (excess_ms < BEYOND_DOUBT_MS && g_str_equal(reason, "unexplained") && is_warm_up(stage, task))
+    SlowReason reason = find_reason(stage, task, excess_ms);
+    if (excess_ms < BEYOND_DOUBT_MS && reason == SLOW_UNEXPLAINED && is_warm_up(stage, task))
         return false;
 
     Finding *finding = &site->finding;
     const Distribution *read = stage->metrics[METRIC_SHUFFLE_BYTES]->max ? stage->metrics[METRIC_SHUFFLE_BYTES]
                                                                          : stage->metrics[METRIC_INPUT_BYTES];
     site->skewed = true;
+    site->operation = CAUSE_SLOW_TASK;
     *finding =
         (Finding){.stage = stage, .task = task, .cause = CAUSE_SLOW_TASK, .node = site->node, .slow_reason = reason};
-    finding->unit = "ms";
+    finding->unit = UNIT_MS;
     finding->distribution = times;
     finding->hot = time;
     finding->typical = times->median;
@@ -103,18 +105,18 @@ const char *slow_task_explain(const Site *site)
     const Finding *finding = &site->finding;
     const Task *task = finding->task;
     const SlowestHost *host = &site->stage->slowest_host;
-    if (g_str_equal(finding->slow_reason, "gc"))
+    if (finding->slow_reason == SLOW_GC)
         return say(site, "It spent %s in garbage collection.", duration_text(task->metrics[METRIC_GC_TIME]));
-    if (g_str_equal(finding->slow_reason, "fetch_wait"))
+    if (finding->slow_reason == SLOW_FETCH_WAIT)
         return say(site, "It waited %s for shuffle blocks.", duration_text(task->metrics[METRIC_FETCH_WAIT]));
-    if (g_str_equal(finding->slow_reason, "host"))
+    if (finding->slow_reason == SLOW_HOST)
         return say(site, "Its host, %s, is slow: a median of %s over %s tasks, against %s elsewhere.", host->name,
                    duration_text(host->median_ms), count_text(host->tasks), duration_text(host->others_median_ms));
-    if (g_str_equal(finding->slow_reason, "output"))
+    if (finding->slow_reason == SLOW_OUTPUT)
         return say(site,
                    "It wrote %.0f times as much as a typical task, so some of its rows multiply, as under explode().",
                    excess_in(site->stage, task, METRIC_OUTPUT_BYTES, METRIC_WRITE_RECORDS));
-    if (task->state > TASK_RUNNING)
+    if (task_state_is_lost(task->state))
         return "The log shows no sign that it read much more than the others: look for rows that multiply or are very "
                "large.";
     if (task->state == TASK_RUNNING)

@@ -96,12 +96,19 @@ void advise(Site *site)
                  "All of one key's rows hash to one partition, however many there are.");
     if (!site->skewed)
         offer(&offers, (double)site->finding.hot,
-              &(Advice){STRATEGY_NONE, "Nothing to do: AQE has evened it out.", "None.",
-                        "The hot key comes to lie in a few input files, since AQE cuts only between mappers."});
+              &(Advice){
+                  .strategy = STRATEGY_NONE,
+                  .why = "Nothing to do: AQE has evened it out.",
+                  .cost = "None.",
+                  .wrong_if = "The hot key comes to lie in a few input files, since AQE cuts only between mappers.",
+              });
     else if (offers.count == 0)
         offer(&offers, (double)site->finding.hot,
-              &(Advice){STRATEGY_NONE,
-                        "The log shows too little of this operator to name a fix that is sure to be safe.",
-                        "The time lost stays.", "You know the operator: count its keys and ask for a plan."});
+              &(Advice){
+                  .strategy = STRATEGY_NONE,
+                  .why = "The log shows too little of this operator to name a fix that is sure to be safe.",
+                  .cost = "The time lost stays.",
+                  .wrong_if = "You know the operator: count its keys and ask for a plan.",
+              });
     rank(&offers);
 }

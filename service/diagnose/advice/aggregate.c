@@ -14,9 +14,11 @@ static const char *list_snippet(const Site *site)
 
 static void shrink_gathering(Offers *offers, const Site *site)
 {
-    Advice advice = {STRATEGY_REWRITE_AGGREGATE,
-                     .cost = "The result has several rows for a key, or needs a second step.",
-                     .wrong_if = "The job needs the exact, whole group in one row."};
+    Advice advice = {
+        .strategy = STRATEGY_REWRITE_AGGREGATE,
+        .cost = "The result has several rows for a key, or needs a second step.",
+        .wrong_if = "The job needs the exact, whole group in one row.",
+    };
     if (site->node->kind == NODE_GROUP_MAP) {
         advice.why = "The function gets a key's whole group in one task. Group by the key and a piece number, and "
                      "combine the pieces' results.";
@@ -38,29 +40,36 @@ static void mend_aggregate(Offers *offers, const Site *site)
     if (node_gathers_rows(site->node)) {
         shrink_gathering(offers, site);
     } else if (!site->finding.partial_aggregate && site->inputs[0].exchange &&
-               site->inputs[0].exchange->origin >= ORIGIN_REPARTITION) {
+               exchange_is_jobs_own(site->inputs[0].exchange)) {
         offer(offers, even_load(site),
-              &(Advice){STRATEGY_REPARTITION,
-                        "Remove the repartition() before this aggregate. It ships every row of the hot key, where the "
-                        "aggregate alone would combine them on the map side first.",
-                        "None.", "Another step needs that partitioning."});
+              &(Advice){
+                  .strategy = STRATEGY_REPARTITION,
+                  .why = "Remove the repartition() before this aggregate. It ships every row of the hot key, where the "
+                         "aggregate alone would combine them on the map side first.",
+                  .cost = "None.",
+                  .wrong_if = "Another step needs that partitioning.",
+              });
         rule_out(offers, "Salting",
                  "These functions already combine on the map side, once nothing shuffles the rows before them.");
     } else if (node_calls(site->node, "collect_set") || node_calls(site->node, "distinct") ||
                node_calls(site->node, "mode") || node_calls(site->node, "other")) {
         offer(offers, even_load(site),
-              &(Advice){STRATEGY_TWO_STAGE_AGGREGATE,
-                        "The hot key's partial results are large. Aggregate by key and salt first, then by key, so "
-                        "that many tasks share the work.",
-                        "One more shuffle.",
-                        "The hot key's values are mostly different, so that the first stage shrinks nothing.",
-                        .needs_counts = true});
+              &(Advice){
+                  .strategy = STRATEGY_TWO_STAGE_AGGREGATE,
+                  .why = "The hot key's partial results are large. Aggregate by key and salt first, then by key, so "
+                         "that many tasks share the work.",
+                  .cost = "One more shuffle.",
+                  .wrong_if = "The hot key's values are mostly different, so that the first stage shrinks nothing.",
+                  .needs_counts = true,
+              });
     } else {
-        Advice advice = {STRATEGY_REPARTITION,
-                         "These functions combine on the map side, so no single key weighs much: several large groups "
-                         "share this partition. Another partition count parts them.",
-                         "More, smaller tasks in every shuffle of the job.",
-                         "One group's own partial results are that large."};
+        Advice advice = {
+            .strategy = STRATEGY_REPARTITION,
+            .why = "These functions combine on the map side, so no single key weighs much: several large groups "
+                   "share this partition. Another partition count parts them.",
+            .cost = "More, smaller tasks in every shuffle of the job.",
+            .wrong_if = "One group's own partial results are that large.",
+        };
         advice_set(&advice, SETTING_SHUFFLE_PARTITIONS,
                    say(site, "%.0f", (double)MAX(site->finding.partitions, 50) * 4 + 1));
         offer(offers, (double)site->finding.hot / 2, &advice);

@@ -9,8 +9,11 @@ static void split_input(Offers *offers, const Site *site)
     const Finding *finding = &site->finding;
     const char *format = site->scan && site->scan->format ? site->scan->format : "";
     double split_bytes = site_setting(site, SETTING_MAX_PARTITION_BYTES);
-    Advice advice = {STRATEGY_SPLIT_INPUT, .cost = "A change to whatever writes this input.",
-                     .wrong_if = "The input is not yours to change: then repartition after reading it."};
+    Advice advice = {
+        .strategy = STRATEGY_SPLIT_INPUT,
+        .cost = "A change to whatever writes this input.",
+        .wrong_if = "The input is not yours to change: then repartition after reading it.",
+    };
     if (g_str_equal(format, "jdbc"))
         advice.why = "One range of the partition column holds most of the rows. Choose an even column, or bounds that "
                      "fit its values.";
@@ -27,13 +30,16 @@ static void split_input(Offers *offers, const Site *site)
                      "gzipped one, or a skewed cache or source. Store it in even pieces.";
     offer(offers, even_load(site), &advice);
     offer(offers, ((double)finding->hot + even_load(site)) / 2,
-          &(Advice){STRATEGY_REPARTITION,
-                    "Repartition right after reading. One task still reads the large piece, but all share the work "
-                    "that follows.",
-                    "One more shuffle.", "Reading and parsing is most of the task's time.",
-                    .snippet = snippet(site, "deal_out",
-                                       json_pack("{s:I}", "tasks",
-                                                 (json_int_t)MAX(site->stage->planned_tasks, pieces_needed(site))))});
+          &(Advice){
+              .strategy = STRATEGY_REPARTITION,
+              .why = "Repartition right after reading. One task still reads the large piece, but all share the work "
+                     "that follows.",
+              .cost = "One more shuffle.",
+              .wrong_if = "Reading and parsing is most of the task's time.",
+              .snippet = snippet(
+                  site, "deal_out",
+                  json_pack("{s:I}", "tasks", (json_int_t)MAX(site->stage->planned_tasks, pieces_needed(site)))),
+          });
     rule_out(offers, "Salting, or more shuffle partitions", "This skew is in the files, before any shuffle.");
 }
 

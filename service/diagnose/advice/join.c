@@ -17,7 +17,7 @@ static bool explodes(const Site *site)
 
 static bool is_plannable(const Site *site)
 {
-    return site->reads_shuffle && site->finding.join_type <= JOIN_LEFT_ANTI && !(site->node->flags & NODE_KEYS_CUT);
+    return site->reads_shuffle && join_is_rewritable(site->finding.join_type) && !(site->node->flags & NODE_KEYS_CUT);
 }
 
 static bool is_filter(const Site *site)
@@ -60,14 +60,18 @@ static double load_after_broadcast(const Site *site)
 static void drop_repartition(Offers *offers, const Site *site)
 {
     if (is_repartitioned(site))
-        offer(offers, even_load(site),
-              &(Advice){STRATEGY_REPARTITION,
-                        say(site,
-                            "Remove the repartition() on the %s side. It puts the hot key in one task before the join "
-                            "begins, and keeps AQE from splitting it. Every other cure needs it gone; run again to see "
-                            "which is left to do.",
-                            describe_side(site, site_hot(site))),
-                        "None: the join makes its own shuffle.", "Several later steps share that partitioning."});
+        offer(
+            offers, even_load(site),
+            &(Advice){
+                .strategy = STRATEGY_REPARTITION,
+                .why = say(site,
+                           "Remove the repartition() on the %s side. It puts the hot key in one task before the join "
+                           "begins, and keeps AQE from splitting it. Every other cure needs it gone; run again to see "
+                           "which is left to do.",
+                           describe_side(site, site_hot(site))),
+                .cost = "None: the join makes its own shuffle.",
+                .wrong_if = "Several later steps share that partitioning.",
+            });
 }
 
 static void rewrite_what_follows(Offers *offers, const Site *site)
@@ -76,13 +80,15 @@ static void rewrite_what_follows(Offers *offers, const Site *site)
     if (!next)
         return;
     offer(offers, even_load(site),
-          &(Advice){next->kind == NODE_WINDOW ? STRATEGY_REWRITE_WINDOW : STRATEGY_REWRITE_AGGREGATE,
-                    say(site,
-                        "The %s after the join gathers the hot key in one task again, whatever is done to the join. "
-                        "Rewrite it to work on pieces of a key, then apply the next advice.",
-                        next->name),
-                    "A change to the query.",
-                    "That step is cheap for each row, and the time goes in the join itself."});
+          &(Advice){
+              .strategy = next->kind == NODE_WINDOW ? STRATEGY_REWRITE_WINDOW : STRATEGY_REWRITE_AGGREGATE,
+              .why = say(site,
+                         "The %s after the join gathers the hot key in one task again, whatever is done to the join. "
+                         "Rewrite it to work on pieces of a key, then apply the next advice.",
+                         next->name),
+              .cost = "A change to the query.",
+              .wrong_if = "That step is cheap for each row, and the time goes in the join itself.",
+          });
 }
 
 static void mend_salt(Offers *offers, const Site *site)
@@ -91,52 +97,61 @@ static void mend_salt(Offers *offers, const Site *site)
     if (!finding->salted || !site->salt.name)
         return;
     if (finding->salted_by_plan) {
-        offer(offers, even_load(site),
-              &(Advice){
-                  STRATEGY_FIX_SALT,
-                  "The join is salted by a plan, but one task is still heavy: a key has grown or is not listed. Post "
-                  "fresh counts, which replans it.",
-                  "One run of the probe.",
-                  "The row id hardly varies within the hot key, or the job runs with fewer partitions than planned.",
-                  .needs_counts = true});
+        offer(
+            offers, even_load(site),
+            &(Advice){
+                .strategy = STRATEGY_FIX_SALT,
+                .why =
+                    "The join is salted by a plan, but one task is still heavy: a key has grown or is not listed. Post "
+                    "fresh counts, which replans it.",
+                .cost = "One run of the probe.",
+                .wrong_if =
+                    "The row id hardly varies within the hot key, or the job runs with fewer partitions than planned.",
+                .needs_counts = true,
+            });
         return;
     }
     bool from_key = site->salt.flags & KEY_FROM_OTHER_KEYS;
     bool can_salt =
-        finding->join_type <= JOIN_LEFT_ANTI && join_can_copy(finding->join_type, side_other(site_hot(site)));
+        join_is_rewritable(finding->join_type) && join_can_copy(finding->join_type, side_other(site_hot(site)));
     int64_t pieces = pieces_needed(site);
     offer(
         offers, 2 * even_load(site),
         &(Advice){
-            STRATEGY_FIX_SALT,
-            say(site,
+            .strategy = STRATEGY_FIX_SALT,
+            .why = say(
+                site,
                 "%s Take it from the row's other columns, with about %s values; a plan from key counts salts only the "
                 "hot keys.",
                 from_key ? "A salt computed from the key is the same for all of the key's rows, so it spreads nothing."
                          : "The salt has too few values, or hardly varies within the hot key.",
                 count_text(pieces)),
-            say(site, "%s copies of each row of the %s side.", count_text(pieces),
-                describe_side(site, side_other(site_hot(site)))),
-            "The hot key's rows are duplicates of each other, and so hash alike.",
+            .cost = say(site, "%s copies of each row of the %s side.", count_text(pieces),
+                        describe_side(site, side_other(site_hot(site)))),
+            .wrong_if = "The hot key's rows are duplicates of each other, and so hash alike.",
             .snippet = can_salt
                            ? snippet(site, "fix_salt",
                                      json_pack("{s:s, s:I}", "salt", site->salt.name, "pieces", (json_int_t)pieces))
-                           : NULL});
+                           : NULL,
+        });
 }
 
 static void route_nulls(Offers *offers, const Site *site)
 {
     if (!site->finding.null_keys || !is_plannable(site))
         return;
-    offer(
-        offers, even_load(site),
-        &(Advice){STRATEGY_HANDLE_NULLS,
+    offer(offers, even_load(site),
+          &(Advice){
+              .strategy = STRATEGY_HANDLE_NULLS,
+              .why =
                   "A NULL key matches nothing, so those rows need no shuffle: send them around the join and add them "
                   "back. Filtering them out would lose rows.",
-                  say(site, "The %s side is read twice.", describe_side(site, site_hot(site))),
+              .cost = say(site, "The %s side is read twice.", describe_side(site, site_hot(site))),
+              .wrong_if =
                   say(site, "The hot key is another that hashes to the same partition (1 in %s); key counts settle it.",
                       count_text(site->finding.partitions)),
-                  .snippet = snippet(site, "handle_nulls", NULL)});
+              .snippet = snippet(site, "handle_nulls", NULL),
+          });
 }
 
 /* The side that could be broadcast, by its measured size; SIDE_NONE if neither. */
@@ -181,14 +196,17 @@ static void offer_broadcast(Offers *offers, const Site *site, Side side)
 {
     const FindingSide *small = &site->finding.sides[side];
     Advice advice = {
-        STRATEGY_BROADCAST,
-        say(site,
+        .strategy = STRATEGY_BROADCAST,
+        .why = say(
+            site,
             "The %s side shuffles only %s uncompressed (%s rows; Spark's limit is 8 GiB). Broadcast it, and the hot "
             "key's rows stay spread as they were read. The snippet's hint does it for this join alone.",
             describe_side(site, side), bytes_text(small->data_size), count_text(small->rows)),
-        "A few times that size in the driver and in each executor. The settings reach the job's other joins too.",
-        "That side is much larger in production, or a hint in the query asks for another kind of join.",
-        .snippet = snippet(site, "broadcast", json_pack("{s:s}", "small", side_name(side)))};
+        .cost =
+            "A few times that size in the driver and in each executor. The settings reach the job's other joins too.",
+        .wrong_if = "That side is much larger in production, or a hint in the query asks for another kind of join.",
+        .snippet = snippet(site, "broadcast", json_pack("{s:s}", "small", side_name(side))),
+    };
     set_broadcast(site, side, &advice);
     offer(offers, load_after_broadcast(site), &advice);
 }
@@ -202,7 +220,7 @@ static void broadcast_small(Offers *offers, const Site *site)
 
 static void broadcast_larger(Offers *offers, const Site *site)
 {
-    if (explodes(site) || site->finding.salted || site->finding.side > SIDE_RIGHT ||
+    if (explodes(site) || site->finding.salted || !side_is_one(site->finding.side) ||
         broadcast_side(site, SMALL_BROADCAST_BYTES) != SIDE_NONE)
         return;
     Side side = broadcast_side(site, broadcast_limit(site)), other = side_other(site_hot(site));
@@ -232,9 +250,9 @@ static void use_aqe(Offers *offers, const Site *site)
         return;
     }
     bool forced = advice_sets(&advice, SETTING_FORCE_SKEW_JOIN);
-    advice.strategy = verdict->status == AQE_DISABLED || verdict->status == AQE_SKEW_JOIN_DISABLED ? STRATEGY_ENABLE_AQE
-                      : verdict->status == AQE_NEEDS_EXTRA_SHUFFLE                                 ? STRATEGY_FORCE_AQE
-                                                                                                   : STRATEGY_TUNE_AQE;
+    advice.strategy = aqe_is_switched_off(verdict->status)         ? STRATEGY_ENABLE_AQE
+                      : verdict->status == AQE_NEEDS_EXTRA_SHUFFLE ? STRATEGY_FORCE_AQE
+                                                                   : STRATEGY_TUNE_AQE;
     advice.why = say(site, "With %s AQE splits the %s partition into pieces of about %s, with no change to the code.",
                      advice.setting_count == 1 ? "this setting" : "these settings",
                      bytes_text(verdict->partition_bytes), bytes_text(piece_bytes));
@@ -251,11 +269,14 @@ static void use_distinct_keys(Offers *offers, const Site *site)
         site->finding.has_condition)
         return;
     offer(offers, site->finding.side == SIDE_BOTH ? (double)site->finding.hot / 2 : even_load(site),
-          &(Advice){STRATEGY_DISTINCT_KEYS,
-                    say(site, "A %s join asks only whether a key exists, so the %s side needs each key once.",
-                        describe_join_type(site), describe_side(site, SIDE_RIGHT)),
-                    "An aggregate that combines on the map side. It stops AQE from splitting the left side.",
-                    "The left side has a hot key too.", .snippet = snippet(site, "distinct_keys", NULL)});
+          &(Advice){
+              .strategy = STRATEGY_DISTINCT_KEYS,
+              .why = say(site, "A %s join asks only whether a key exists, so the %s side needs each key once.",
+                         describe_join_type(site), describe_side(site, SIDE_RIGHT)),
+              .cost = "An aggregate that combines on the map side. It stops AQE from splitting the left side.",
+              .wrong_if = "The left side has a hot key too.",
+              .snippet = snippet(site, "distinct_keys", NULL),
+          });
 }
 
 static void salt_both_sides(Offers *offers, const Site *site)
@@ -263,32 +284,37 @@ static void salt_both_sides(Offers *offers, const Site *site)
     if (site->finding.side != SIDE_BOTH || site->finding.join_type != JOIN_INNER || !is_plannable(site))
         return;
     offer(offers, even_load(site),
-          &(Advice){STRATEGY_SALT_2D,
-                    say(site,
-                        "Cut the hot key into a grid, rows of one side by rows of the other, so that about %s tasks "
-                        "share its output.",
-                        count_text(pieces_needed(site))),
-                    "The hot key's rows are copied along the grid on both sides.",
-                    "The repeats are a mistake in the data or the join's keys: then mend that instead.",
-                    .needs_counts = true});
+          &(Advice){
+              .strategy = STRATEGY_SALT_2D,
+              .why = say(site,
+                         "Cut the hot key into a grid, rows of one side by rows of the other, so that about %s tasks "
+                         "share its output.",
+                         count_text(pieces_needed(site))),
+              .cost = "The hot key's rows are copied along the grid on both sides.",
+              .wrong_if = "The repeats are a mistake in the data or the join's keys: then mend that instead.",
+              .needs_counts = true,
+          });
 }
 
 static void isolate_hot_keys(Offers *offers, const Site *site)
 {
     const Finding *finding = &site->finding;
-    if (!is_plannable(site) || is_repartitioned(site) || finding->side > SIDE_RIGHT || finding->salted ||
+    if (!is_plannable(site) || is_repartitioned(site) || !side_is_one(finding->side) || finding->salted ||
         finding->null_keys || (is_filter(site) && finding->side == SIDE_RIGHT))
         return;
     const FindingSide *other = &finding->sides[side_other(finding->side)];
     if (other->hot_bytes > SMALL_BROADCAST_BYTES && other->hot_bytes / 2 > other->typical_bytes)
         return;
     offer(offers, load_after_broadcast(site),
-          &(Advice){STRATEGY_ISOLATE_BROADCAST,
-                    say(site,
-                        "Join the hot keys against a broadcast of just their %s rows, and all other keys as before.",
-                        describe_side(site, side_other(finding->side))),
-                    "Both inputs are read twice.", "The hot keys have many rows on the other side too.",
-                    .needs_counts = true});
+          &(Advice){
+              .strategy = STRATEGY_ISOLATE_BROADCAST,
+              .why = say(site,
+                         "Join the hot keys against a broadcast of just their %s rows, and all other keys as before.",
+                         describe_side(site, side_other(finding->side))),
+              .cost = "Both inputs are read twice.",
+              .wrong_if = "The hot keys have many rows on the other side too.",
+              .needs_counts = true,
+          });
 }
 
 static void salt_hot_keys(Offers *offers, const Site *site)
@@ -297,17 +323,19 @@ static void salt_hot_keys(Offers *offers, const Site *site)
     if (!is_plannable(site) || finding->salted ||
         (is_filter(site) && finding->side == SIDE_RIGHT && !finding->has_condition))
         return;
-    bool needs_split = finding->side <= SIDE_RIGHT && !join_can_copy(finding->join_type, side_other(finding->side));
-    offer(offers, even_load(site),
-          &(Advice){STRATEGY_SALT,
-                    say(site, "Salt only the hot keys, the hottest into about %s pieces.%s",
-                        count_text(pieces_needed(site)),
-                        needs_split
-                            ? " Plain salting would repeat this join's unmatched rows; the plan finds those separately."
+    bool needs_split = side_is_one(finding->side) && !join_can_copy(finding->join_type, side_other(finding->side));
+    offer(
+        offers, even_load(site),
+        &(Advice){
+            .strategy = STRATEGY_SALT,
+            .why = say(
+                site, "Salt only the hot keys, the hottest into about %s pieces.%s", count_text(pieces_needed(site)),
+                needs_split ? " Plain salting would repeat this join's unmatched rows; the plan finds those separately."
                             : ""),
-                    "A copy of each hot key's matching rows for each piece, and key counts to keep fresh.",
-                    "The hot keys change faster than their counts are refreshed, which costs speed but never rows.",
-                    .needs_counts = true});
+            .cost = "A copy of each hot key's matching rows for each piece, and key counts to keep fresh.",
+            .wrong_if = "The hot keys change faster than their counts are refreshed, which costs speed but never rows.",
+            .needs_counts = true,
+        });
 }
 
 static void shrink_output(Offers *offers, const Site *site)
@@ -315,20 +343,27 @@ static void shrink_output(Offers *offers, const Site *site)
     if (!explodes(site))
         return;
     if (!site->reads_shuffle)
-        offer(offers, even_load(site),
-              &(Advice){
-                  STRATEGY_REPARTITION,
-                  "The rows that multiply lie together in the streamed input. Deal them out evenly before the join.",
-                  "One shuffle of that input.", "A single row has most of the matches.",
-                  .snippet = snippet(
-                      site, "deal_out",
-                      json_pack("{s:I}", "tasks", (json_int_t)MAX(site->stage->planned_tasks, pieces_needed(site))))});
+        offer(
+            offers, even_load(site),
+            &(Advice){
+                .strategy = STRATEGY_REPARTITION,
+                .why =
+                    "The rows that multiply lie together in the streamed input. Deal them out evenly before the join.",
+                .cost = "One shuffle of that input.",
+                .wrong_if = "A single row has most of the matches.",
+                .snippet = snippet(
+                    site, "deal_out",
+                    json_pack("{s:I}", "tasks", (json_int_t)MAX(site->stage->planned_tasks, pieces_needed(site)))),
+            });
     offer(offers, even_load(site),
-          &(Advice){STRATEGY_PRE_AGGREGATE,
-                    "If the result is aggregated or deduplicated later, reduce one side to a row for each key first. "
-                    "Nothing else shrinks the output.",
-                    "A change to the query's meaning, unless those later steps are adjusted.",
-                    "Every pair of rows is really needed.", .snippet = snippet(site, "pre_aggregate", NULL)});
+          &(Advice){
+              .strategy = STRATEGY_PRE_AGGREGATE,
+              .why = "If the result is aggregated or deduplicated later, reduce one side to a row for each key first. "
+                     "Nothing else shrinks the output.",
+              .cost = "A change to the query's meaning, unless those later steps are adjusted.",
+              .wrong_if = "Every pair of rows is really needed.",
+              .snippet = snippet(site, "pre_aggregate", NULL),
+          });
 }
 
 Cure *const join_cures[] = {drop_repartition,

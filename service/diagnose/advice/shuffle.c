@@ -12,12 +12,15 @@ static void rebalance(Offers *offers, const Site *site)
         site->stage->streaming || !spark_since(site->diagnosis->version, 3, 2) || finding->aqe.status == AQE_TOO_COARSE)
         return;
     Advice advice = {
-        STRATEGY_REBALANCE,
-        input->exchange->origin == ORIGIN_REBALANCE ? "With these settings AQE cuts the rebalance's large partitions."
-                                                    : "Replace repartition() with a rebalance on the same columns. "
-                                                      "Small keys still stay together, and AQE cuts the large ones.",
-        "A hot key is written as several files.", "Each key must end up in exactly one task or file, as for bucketing.",
-        .snippet = snippet(site, "rebalance", NULL)};
+        .strategy = STRATEGY_REBALANCE,
+        .why = input->exchange->origin == ORIGIN_REBALANCE
+                   ? "With these settings AQE cuts the rebalance's large partitions."
+                   : "Replace repartition() with a rebalance on the same columns. "
+                     "Small keys still stay together, and AQE cuts the large ones.",
+        .cost = "A hot key is written as several files.",
+        .wrong_if = "Each key must end up in exactly one task or file, as for bucketing.",
+        .snippet = snippet(site, "rebalance", NULL),
+    };
     double advisory = site_setting(site, SETTING_ADVISORY_SIZE), hot_bytes = MAX(finding->hot_bytes, 1);
     if (!aqe_is_adaptive(input->exchange))
         advice_set(&advice, SETTING_AQE, "true");
@@ -34,8 +37,11 @@ static void repartition(Offers *offers, const Site *site)
 {
     const Finding *finding = &site->finding;
     const PlanNode *exchange = site->inputs[0].exchange;
-    Advice advice = {STRATEGY_REPARTITION, .cost = "The hot key's rows no longer lie in one task.",
-                     .wrong_if = "What follows needs all of a key's rows together."};
+    Advice advice = {
+        .strategy = STRATEGY_REPARTITION,
+        .cost = "The hot key's rows no longer lie in one task.",
+        .wrong_if = "What follows needs all of a key's rows together.",
+    };
     if (!site->stage->query) {
         advice.why = "One key has most of the rows. If they are reduced, use reduceByKey or aggregateByKey, which "
                      "combine on the map side, in place of groupByKey. Otherwise give the hot key a second, varying "

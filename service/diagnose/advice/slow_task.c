@@ -4,30 +4,42 @@
 static void mend_slow_task(Offers *offers, const Site *site)
 {
     const Finding *finding = &site->finding;
-    if (g_str_equal(finding->slow_reason, "output")) {
+    if (finding->slow_reason == SLOW_OUTPUT) {
         offer(offers, 2.0 * (double)finding->typical,
-              &(Advice){STRATEGY_REPARTITION,
-                        "Deal the rows out evenly before the step that multiplies them, or right after it.",
-                        "One more shuffle.", "A single row yields most of the output."});
+              &(Advice){
+                  .strategy = STRATEGY_REPARTITION,
+                  .why = "Deal the rows out evenly before the step that multiplies them, or right after it.",
+                  .cost = "One more shuffle.",
+                  .wrong_if = "A single row yields most of the output.",
+              });
         return;
     }
-    if (finding->task->state > TASK_RUNNING) {
+    if (task_state_is_lost(finding->task->state)) {
         offer(offers, (double)finding->hot,
-              &(Advice){STRATEGY_NONE,
-                        "A copy of the task would fail too. Its error is in the driver's log; if the stage has a join, "
-                        "count both sides' keys to see whether one repeats on both.",
-                        "The job keeps failing.", "Its executor was lost for another task's sake."});
+              &(Advice){
+                  .strategy = STRATEGY_NONE,
+                  .why =
+                      "A copy of the task would fail too. Its error is in the driver's log; if the stage has a join, "
+                      "count both sides' keys to see whether one repeats on both.",
+                  .cost = "The job keeps failing.",
+                  .wrong_if = "Its executor was lost for another task's sake.",
+              });
     } else if (site_setting(site, SETTING_SPECULATION)) {
         offer(offers, (double)finding->hot,
-              &(Advice){STRATEGY_NONE,
-                        "Speculation is on already and did not help, so the cause travels with the task's rows. Look "
-                        "at what the code does with them.",
-                        "The time lost stays.", "No other executor was free to run a copy."});
+              &(Advice){
+                  .strategy = STRATEGY_NONE,
+                  .why = "Speculation is on already and did not help, so the cause travels with the task's rows. Look "
+                         "at what the code does with them.",
+                  .cost = "The time lost stays.",
+                  .wrong_if = "No other executor was free to run a copy.",
+              });
     } else {
         Advice advice = {
-            STRATEGY_SPECULATION,
-            "Let Spark start a second copy of a lagging task on another host, and keep the first to finish.",
-            "Some tasks run twice.", "The task has side effects, or its own rows make it slow anywhere."};
+            .strategy = STRATEGY_SPECULATION,
+            .why = "Let Spark start a second copy of a lagging task on another host, and keep the first to finish.",
+            .cost = "Some tasks run twice.",
+            .wrong_if = "The task has side effects, or its own rows make it slow anywhere.",
+        };
         advice_set(&advice, SETTING_SPECULATION, "true");
         offer(offers, 4.0 * (double)finding->typical, &advice);
     }

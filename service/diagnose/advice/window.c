@@ -54,9 +54,10 @@ static void mend_window(Offers *offers, const Site *site)
     bool whole = !(site->node->flags & (NODE_RUNNING_FRAME | NODE_OTHER_FRAME));
     bool ranks =
         node_calls(site->node, "row_number") || node_calls(site->node, "rank") || node_calls(site->node, "dense_rank");
-    offer(
-        offers, site_dependant(site) ? (double)site->finding.hot / 2 : 2 * even_load(site),
-        &(Advice){STRATEGY_REWRITE_WINDOW,
+    offer(offers, site_dependant(site) ? (double)site->finding.hot / 2 : 2 * even_load(site),
+          &(Advice){
+              .strategy = STRATEGY_REWRITE_WINDOW,
+              .why =
                   whole ? "The window covers each whole key, so it is an aggregate joined back: the aggregate combines "
                           "on the map side, and AQE can split the join."
                   : ranks ? "If only the first rows of each key are kept, rank within salted pieces and then among "
@@ -64,14 +65,16 @@ static void mend_window(Offers *offers, const Site *site)
                             "what came before each range."
                           : "Cut each key into ranges of its order, run the window within each range, and carry in "
                             "what came before it.",
-                  whole ? "The input is read twice." : "Two more shuffles, and the input is stored once.",
+              .cost = whole ? "The input is read twice." : "Two more shuffles, and the input is stored once.",
+              .wrong_if =
                   site_dependant(site)
                       ? say(site,
                             "The %s that follows on the same key is left as it is: it would gather the hot key again.",
                             site_dependant(site)->name)
                   : whole ? "The input differs between two reads."
                           : "The hot key's rows all have the same order value, which no range can part.",
-                  .snippet = window_snippet(site)});
+              .snippet = window_snippet(site),
+          });
     rule_out(offers, "Adding a salt to partitionBy",
              "It changes the result: each piece would be ranked or summed by itself.");
 }
