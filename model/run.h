@@ -114,13 +114,25 @@ static inline bool stage_lacks_tasks(const Stage *stage)
     return stage->status == STAGE_SUCCEEDED && stage->attempt == 0 && stage->tasks < stage->planned_tasks;
 }
 
+/* How the application's work ended. Counts leave out the errors that healthy applications log. */
+typedef struct {
+    bool is_known;     /* false in a run that was stored in format 1, where only the stages tell */
+    int64_t exit_code; /* 0 proves nothing: Spark 4 logs it after most crashes of a driver too */
+    int64_t failed_jobs, failed_queries;
+    int64_t unfinished;    /* jobs and queries that started and never ended */
+    int64_t lost_stages;   /* that must have ended, though the log does not show it */
+    int64_t caught_errors; /* queries on a table that was not there, after which the application went on */
+} Ending;
+
 typedef struct {
     Arena *arena;
     /* The same for every container and every prefix of one application attempt's log. */
     const char *id;
     const char *app_id, *app_attempt, *app_name, *spark_version; /* each NULL if the log lacks it */
     bool databricks;
-    bool complete;
+    const char *databricks_job; /* the name of the job that the cluster ran; NULL if the log shows none */
+    bool complete;              /* the log has its start, its end and every part between */
+    Ending ending;
     int64_t events;           /* whole ones: of two logs of a run, the one with more says more */
     int64_t start_ms, end_ms; /* `end_ms` of an unfinished log is its latest time */
     SparkSettings settings;   /* at start-up */

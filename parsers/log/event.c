@@ -1,6 +1,7 @@
 /* Picks the wanted fields out of each line. Field names are those of Spark's JsonProtocol, 1.x to 4.x. */
 #include "parsers/log/event.h"
 
+#include "parsers/log/ending.h"
 #include "parsers/log/task_event.h"
 
 enum { LONGEST_SETTING = 64 };
@@ -14,6 +15,19 @@ void event_batch_add_update(EventBatch *batch, Update update)
         batch->updates = g_renew(Update, batch->updates, batch->update_capacity);
     }
     batch->updates[batch->update_count++] = update;
+}
+
+static void scan_databricks_property(JsonCursor *json, Slice name, OtherEvent *event)
+{
+    event->databricks |= slice_starts(name, "spark.databricks.clusterUsageTags.");
+    if (slice_is(name, "spark.databricks.job.id"))
+        event->cluster.job_id = cursor_string(json);
+    else if (slice_is(name, "spark.databricks.clusterUsageTags.clusterName"))
+        event->cluster.cluster_name = cursor_string(json);
+    else if (slice_is(name, "spark.databricks.clusterUsageTags.clusterAllTags"))
+        event->cluster.tags = cursor_string(json);
+    else
+        cursor_skip(json);
 }
 
 static void scan_property(JsonCursor *json, Slice name, OtherEvent *event)
@@ -32,9 +46,10 @@ static void scan_property(JsonCursor *json, Slice name, OtherEvent *event)
         event->app_id = cursor_string(json);
     } else if (slice_is(name, "spark.app.name")) {
         event->app_name = cursor_string(json);
+    } else if (slice_starts(name, "spark.databricks.")) {
+        scan_databricks_property(json, name, event);
     } else {
         event->streaming |= slice_is(name, "sql.streaming.queryId");
-        event->databricks |= slice_starts(name, "spark.databricks.clusterUsageTags.");
         cursor_skip(json);
     }
 }
@@ -79,6 +94,32 @@ static void scan_driver_update(JsonCursor *json, EventBatch *batch)
         event_batch_add_update(batch, (Update){pair[0], pair[1]});
 }
 
+/* {"Result": "JobFailed", "Exception": {"Message": ...}} */
+static void scan_job_result(JsonCursor *json, OtherEvent *event)
+{
+    JSON_EACH_MEMBER (json, key) {
+        if (slice_is(key, "Result")) {
+            Slice result = cursor_string(json);
+            event->failed = slice_is(result, "JobFailed");
+        } else if (slice_is(key, "Exception")) {
+            JSON_EACH_MEMBER (json, part)
+                if (slice_is(part, "Message"))
+                    event->mishap = mishap_of(cursor_string(json));
+                else
+                    cursor_skip(json);
+        } else {
+            cursor_skip(json);
+        }
+    }
+}
+
+/* An exit code can be negative, which no other number in a log is. */
+static int64_t scan_exit_code(JsonCursor *json)
+{
+    Slice text = cursor_skip(json);
+    return text.at ? g_ascii_strtoll(text.at, NULL, 10) : 0;
+}
+
 /* No two kinds of event use one key in different senses, so one loop serves them all. */
 static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *batch)
 {
@@ -100,6 +141,14 @@ static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *b
     } else if (slice_is(key, "Timestamp") || slice_is(key, "time") || slice_is(key, "Submission Time") ||
                slice_is(key, "Completion Time")) {
         event->time_ms = cursor_quantity(json);
+    } else if (slice_is(key, "Job ID")) {
+        other->job_id = cursor_quantity(json);
+    } else if (slice_is(key, "Job Result")) {
+        scan_job_result(json, other);
+    } else if (slice_is(key, "errorMessage") || slice_is(key, "exception")) {
+        other->mishap = mishap_of(cursor_string(json));
+    } else if (slice_is(key, "ExitCode")) {
+        other->exit_code = scan_exit_code(json);
     } else if (slice_is(key, "Spark Version")) {
         other->version = cursor_string(json);
     } else if (slice_is(key, "App Name")) {
@@ -146,13 +195,14 @@ static EventKind kind_of(Slice name)
         KIND("SparkListenerStageSubmitted", EVENT_STAGE_SUBMITTED),
         KIND("SparkListenerStageCompleted", EVENT_STAGE_COMPLETED),
         KIND("SparkListenerJobStart", EVENT_JOB_START),
-        KIND("SparkListenerJobEnd", EVENT_TICK),
+        KIND("SparkListenerJobEnd", EVENT_JOB_END),
         KIND("SparkListenerExecutorAdded", EVENT_TICK),
         KIND("SparkListenerExecutorRemoved", EVENT_TICK),
         KIND(SQL_EVENT "SQLExecutionStart", EVENT_SQL_START),
         KIND(SQL_EVENT "SQLAdaptiveExecutionUpdate", EVENT_SQL_UPDATE),
         KIND(SQL_EVENT "SQLExecutionEnd", EVENT_SQL_END),
         KIND(SQL_EVENT "DriverAccumUpdates", EVENT_DRIVER_UPDATES),
+        KIND("org.apache.spark.sql.streaming.StreamingQueryListener$QueryTerminatedEvent", EVENT_STREAM_END),
         KIND("SparkListenerLogStart", EVENT_LOG_START),
         KIND("DBCEventLoggingListenerMetadata", EVENT_ROLLOVER),
         KIND("SparkListenerApplicationStart", EVENT_APP_START),

@@ -15,6 +15,8 @@ typedef enum {
     EVENT_APP_START,
     EVENT_APP_END,
     EVENT_ENVIRONMENT,
+    EVENT_JOB_END,
+    EVENT_STREAM_END,
     EVENT_JOB_START,
     EVENT_STAGE_SUBMITTED,
     EVENT_STAGE_COMPLETED,
@@ -54,11 +56,28 @@ typedef struct {
     int64_t metrics[METRIC_COUNT];
 } TaskEvent;
 
+/* How a job, a query or a stream went wrong. */
+typedef enum {
+    MISHAP_UNSTATED,
+    MISHAP_NONE,
+    MISHAP_REPLANNED, /* cancelled by AQE, which no longer needs it */
+    MISHAP_CANCELLED,
+    MISHAP_PROBE, /* a table or path is missing, or is there already */
+    MISHAP_ERROR,
+} Mishap;
+
+typedef struct {
+    Slice job_id, cluster_name, tags;
+} DatabricksProperties;
+
 typedef struct {
     Slice stage_name, version, app_name, app_id, app_attempt, context_id, plan;
     int64_t app_start_ms, submitted_ms, planned_tasks, rollover;
     int64_t execution_id;
+    int64_t job_id, exit_code;
+    Mishap mishap;
     bool failed, streaming, databricks;
+    DatabricksProperties cluster;
     SparkSettings settings;
 } OtherEvent;
 

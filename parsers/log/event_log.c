@@ -75,8 +75,9 @@ static bool fold(void *context, const Block *block, GError **error)
     return reading->bytes_folded < PATIENCE_BYTES || has_events(reading, error);
 }
 
-/* Reads `bundle`, or else `stream`. */
-static Run *read_log(Bundle *bundle, Source *stream, const Limits *limits, const Progress *progress, GError **error)
+/* Reads `bundle`, or else `stream`, whose file is `name` if that is not NULL. */
+static Run *read_log(Bundle *bundle, Source *stream, const char *name, const Limits *limits, const Progress *progress,
+                     GError **error)
 {
     g_autoptr(RunBuilder) builder = run_builder_new(limits);
     g_autoptr(Sequence) sequence = bundle ? sequence_new(bundle, limits) : NULL;
@@ -87,10 +88,12 @@ static Run *read_log(Bundle *bundle, Source *stream, const Limits *limits, const
         return NULL;
     if (sequence)
         sequence_report(sequence, builder);
+    else if (name)
+        run_builder_note_last_file(builder, name);
     return run_builder_finish(builder, error);
 }
 
-Run *event_log_read(Source *source, const Limits *limits, const Progress *progress, GError **error)
+static Run *read_file(Source *source, const char *name, const Limits *limits, const Progress *progress, GError **error)
 {
     g_autoptr(Source) decoded = codec_open(source, limits, error);
     const uint8_t *head;
@@ -98,17 +101,22 @@ Run *event_log_read(Source *source, const Limits *limits, const Progress *progre
     if (length < 0)
         return NULL;
     if (!bundle_is_archive(head, length))
-        return read_log(NULL, decoded, limits, progress, error);
+        return read_log(NULL, decoded, name, limits, progress, error);
     g_autoptr(Bundle) bundle = bundle_open_archive(decoded, limits, error);
-    return bundle ? read_log(bundle, NULL, limits, progress, error) : NULL;
+    return bundle ? read_log(bundle, NULL, NULL, limits, progress, error) : NULL;
+}
+
+Run *event_log_read(Source *source, const Limits *limits, const Progress *progress, GError **error)
+{
+    return read_file(source, NULL, limits, progress, error);
 }
 
 Run *event_log_read_path(const char *path, const Limits *limits, const Progress *progress, GError **error)
 {
     if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
         g_autoptr(Source) source = source_open(path, error);
-        return source ? event_log_read(source, limits, progress, error) : NULL;
+        return source ? read_file(source, path, limits, progress, error) : NULL;
     }
     g_autoptr(Bundle) bundle = bundle_open_folder(path, limits, error);
-    return bundle ? read_log(bundle, NULL, limits, progress, error) : NULL;
+    return bundle ? read_log(bundle, NULL, NULL, limits, progress, error) : NULL;
 }

@@ -50,6 +50,11 @@ static int64_t digits_of(const char *text)
     return number;
 }
 
+bool part_is_rolled_over(const char *name)
+{
+    return g_str_has_prefix(base_name(name), "eventlog-2");
+}
+
 bool part_identify(Part *part, const char *name, Source *file, const Limits *limits, GError **error)
 {
     const char *base = base_name(name);
@@ -58,7 +63,7 @@ bool part_identify(Part *part, const char *name, Source *file, const Limits *lim
         return false;
     if (read_rolling_name(part, base))
         return true;
-    bool dated = g_str_has_prefix(base, "eventlog-2");
+    bool dated = part_is_rolled_over(name);
     if (part->sniff.rollover >= 0) {
         part->layout = LAYOUT_DATABRICKS;
         part->number = part->sniff.rollover;

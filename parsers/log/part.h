@@ -26,5 +26,7 @@ typedef struct {
 bool part_identify(Part *part, const char *name, Source *file, const Limits *limits, GError **error);
 void part_clear(Part *part);
 
+/* Whether Databricks gave the file a dated name, as it does on starting the next. */
+bool part_is_rolled_over(const char *name);
 /* Whether a file of this name is meant to be a log, whatever is in it. */
 bool part_has_log_name(const char *name);

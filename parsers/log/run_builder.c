@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "parsers/log/databricks.h"
+#include "parsers/log/ending.h"
+#include "parsers/log/part.h"
 #include "parsers/log/stages.h"
 
 enum { LONGEST_NAME = 512, MAX_WARNINGS = 40, RUN_ID_DIGITS = 20 };
@@ -10,11 +13,14 @@ struct RunBuilder {
     Run *run;
     Executions *executions;
     Stages *stages;
+    EndingTracker *ending;
+    DatabricksNames databricks;
+    int64_t next_rollover;
     GPtrArray *warnings;
     int64_t lines_before; /* in the current part */
     int64_t bad_lines, bad_lines_told;
     int64_t first_ms;
-    bool has_events, started, ended, has_environment, has_gap;
+    bool has_events, started, ended, has_environment, has_gap, skips_rollover;
 };
 
 RunBuilder *run_builder_new(const Limits *limits)
@@ -23,6 +29,7 @@ RunBuilder *run_builder_new(const Limits *limits)
     builder->run = run_new();
     builder->executions = executions_new(limits, builder->run->arena);
     builder->stages = stages_new(limits, builder->run, builder->executions);
+    builder->ending = ending_tracker_new(limits);
     builder->warnings = g_ptr_array_new();
     return builder;
 }
@@ -31,6 +38,8 @@ void run_builder_free(RunBuilder *builder)
 {
     stages_free(builder->stages);
     executions_free(builder->executions);
+    ending_tracker_free(builder->ending);
+    databricks_names_clear(&builder->databricks);
     g_ptr_array_unref(builder->warnings);
     run_free(builder->run);
     g_free(builder);
@@ -58,6 +67,12 @@ G_GNUC_PRINTF(3, 4) static void warn(RunBuilder *builder, bool is_gap, const cha
     g_autofree char *warning = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     run_builder_warn(builder, warning, is_gap);
+}
+
+void run_builder_note_last_file(RunBuilder *builder, const char *name)
+{
+    if (!builder->ended && part_is_rolled_over(name))
+        warn(builder, true, "The log lacks its last part, the file named eventlog.");
 }
 
 static void keep_text(RunBuilder *builder, const char **field, Slice value, bool overrides)
@@ -89,11 +104,20 @@ static void note_application(RunBuilder *builder, const OtherEvent *event)
     Run *run = builder->run;
     keep_text(builder, &run->spark_version, event->version, false);
     run->databricks |= event->databricks;
+    databricks_names_fold(&builder->databricks, &event->cluster);
     if (builder->started)
         return;
     keep_text(builder, &run->app_id, event->app_id, false);
     keep_text(builder, &run->app_name, event->app_name, false);
     run->start_ms = run->start_ms ? run->start_ms : MAX(event->app_start_ms, 0);
+}
+
+/* The files of a folder are checked by their numbers; this finds a gap in files that were joined into one. */
+static void note_rollover(RunBuilder *builder, int64_t number)
+{
+    builder->run->databricks = true;
+    builder->skips_rollover |= number > builder->next_rollover;
+    builder->next_rollover = MAX(builder->next_rollover, number + 1);
 }
 
 static bool fold_event(RunBuilder *builder, const Event *event, const Update *updates, GError **error)
@@ -107,7 +131,10 @@ static bool fold_event(RunBuilder *builder, const Event *event, const Update *up
     if (event->kind == EVENT_APP_START)
         return start_application(builder, event, error);
     note_application(builder, &event->other);
-    run->databricks |= event->kind == EVENT_ROLLOVER;
+    if (event->kind == EVENT_ROLLOVER)
+        note_rollover(builder, event->other.rollover);
+    if (!ending_tracker_fold(builder->ending, event, updates, error))
+        return false;
     builder->ended |= event->kind == EVENT_APP_END;
     if (event->kind == EVENT_ENVIRONMENT) {
         run->settings = event->other.settings;
@@ -167,8 +194,15 @@ static void warn_of_omissions(RunBuilder *builder, int64_t stages_with_holes)
         warn(builder, true, "The log lacks the application's start.");
     if (!builder->has_environment)
         warn(builder, false, "The log lacks the application's settings; Spark's defaults stand in for those unseen.");
-    if (!builder->ended)
+    if (builder->skips_rollover && !builder->has_gap)
+        warn(builder, true, "A part of the log is missing.");
+    if (builder->ended)
+        return;
+    /* Databricks stops a cluster without ending its application. */
+    if (!builder->run->databricks)
         warn(builder, true, "The log lacks the application's end: it was still running, crashed, or is cut off.");
+    else if (ending_tracker_is_busy(builder->ending))
+        warn(builder, true, "The log stops before a job or query ends: it was still running, crashed, or is cut off.");
 }
 
 Run *run_builder_finish(RunBuilder *builder, GError **error)
@@ -185,6 +219,8 @@ Run *run_builder_finish(RunBuilder *builder, GError **error)
     run->start_ms = run->start_ms ? run->start_ms : builder->first_ms;
     run->end_ms = MAX(run->end_ms, run->start_ms);
     run->complete = !builder->has_gap;
+    run->ending = ending_tracker_finish(builder->ending);
+    run->databricks_job = databricks_names_job(&builder->databricks, run->arena);
     run->id = identify(run);
     run->warning_count = builder->warnings->len;
     run->warnings = arena_copy(run->arena, builder->warnings->pdata, run->warning_count, sizeof(char *));

@@ -234,6 +234,8 @@ void sequence_report(const Sequence *sequence, RunBuilder *builder)
         const Remark *told = &g_array_index(sequence->remarks, Remark, i);
         run_builder_warn(builder, told->text, told->is_gap);
     }
+    if (sequence->last.layout)
+        run_builder_note_last_file(builder, sequence->last.name);
     if (bundle_damage(sequence->bundle)) {
         g_autofree char *text = g_strdup_printf("Read only a part: %s.", bundle_damage(sequence->bundle));
         run_builder_warn(builder, text, true);

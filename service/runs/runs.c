@@ -8,7 +8,8 @@
 /* A job's name has to fit in a URL, and an application's name can be a whole SQL statement, or nothing. */
 static const char *default_job(const Run *run, Arena *arena)
 {
-    const char *names[] = {run->app_name, run->app_id};
+    bool has_own_name = run->app_name && !g_str_equal(run->app_name, "Databricks Shell");
+    const char *names[] = {has_own_name ? NULL : run->databricks_job, run->app_name, run->app_id};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         const char *name = names[i] ? names[i] : "";
         g_autofree char *cut = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_NAME_CHARACTERS));

@@ -100,6 +100,17 @@ static void transfer_stage(Tape *tape, Stage *stage)
         transfer_task(tape, task, stage->series_count);
 }
 
+static void transfer_ending(Tape *tape, Ending *ending)
+{
+    BOUNDED(ending->is_known, 1);
+    SET(ending->exit_code, (int64_t)transfer_bits(tape, ending->exit_code));
+    NUMBER(ending->failed_jobs);
+    NUMBER(ending->failed_queries);
+    NUMBER(ending->unfinished);
+    NUMBER(ending->lost_stages);
+    NUMBER(ending->caught_errors);
+}
+
 static void transfer_run(Tape *tape, Run *run)
 {
     tape->format = transfer_up_to(tape, FACTS_FORMAT, FACTS_FORMAT);
@@ -111,6 +122,10 @@ static void transfer_run(Tape *tape, Run *run)
     TEXT(run->spark_version);
     BOUNDED(run->databricks, 1);
     BOUNDED(run->complete, 1);
+    if (tape->format >= 2) {
+        TEXT(run->databricks_job);
+        transfer_ending(tape, &run->ending);
+    }
     NUMBER(run->events);
     NUMBER(run->start_ms);
     NUMBER(run->end_ms);
