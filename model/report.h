@@ -64,6 +64,7 @@ typedef struct {
     /* The numbers of Spark's test; all 0 where the rule does not apply. */
     int64_t partition_bytes, median_bytes, threshold_bytes, advisory_bytes;
     double factor;
+    int64_t block_bytes; /* the most that one mapper is likely to have put in the partition: no piece is smaller */
     bool median_is_bound; /* coalescing hides the median: it is at most `median_bytes` */
     int64_t split_partitions, pieces;
 } AqeVerdict;
@@ -100,6 +101,7 @@ typedef struct {
     bool is_stored_column; /* each key is its `column` of `table` as stored, so counting that table counts this input */
     const char *hot_key_table; /* where its counts belong: "payments.merchant_id"; NULL without keys */
     PlanKeys keys;             /* without salts */
+    const PlanNode *exchange;  /* the shuffle that brings it; NULL if none does */
     int64_t bytes, rows;       /* shuffled, over all tasks */
     int64_t data_size;         /* uncompressed */
     int64_t hot_bytes, hot_rows, typical_bytes, typical_rows;
@@ -125,6 +127,8 @@ typedef struct {
     const char *summary; /* a sentence for people */
     const char *warning; /* NULL if the counts explain the hot task */
 } Culprit;
+
+typedef struct Outcome Outcome; /* model/cure.h */
 
 typedef struct {
     const char *id; /* 16 hex digits, the same for one operator of one query in every run; unique in its report */
@@ -173,6 +177,7 @@ typedef struct {
     DeadEnd *dead_ends;
     uint32_t dead_end_count;
     const Culprit *culprit; /* NULL until counts are known */
+    const Outcome *outcome; /* what the plugin did about it; NULL in a run without the plugin */
 } Finding;
 
 typedef enum {
@@ -205,6 +210,8 @@ typedef struct {
     uint32_t unjudged_count;
     const char **warnings; /* the run's, then those of its diagnosis */
     uint32_t warning_count;
+    const Outcome *outcomes; /* of the plugin's cures */
+    uint32_t outcome_count;
 } Report;
 
 void report_free(Report *report);

@@ -60,6 +60,7 @@ static void read_numbers(Site *site)
     verdict->threshold_bytes = quantity_round(site_setting(site, SETTING_SKEW_THRESHOLD));
     verdict->advisory_bytes = quantity_round(site_setting(site, SETTING_ADVISORY_SIZE));
     verdict->factor = site_setting(site, SETTING_SKEW_FACTOR);
+    verdict->block_bytes = aqe_largest_block(site);
     if (!input->read)
         return;
     const Distribution *sizes = input->read->bytes;

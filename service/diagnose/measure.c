@@ -284,6 +284,7 @@ static void measure_side(Site *site, Side side, int64_t estimated_bytes)
     FindingSide *out = &site->finding.sides[side];
     TaskShare share = site_share(site, site->finding.task, input->read);
     int64_t sides = site->self_join ? 2 : 1;
+    out->exchange = input->exchange;
     if (input->read) {
         out->bytes = input->read->bytes->total / sides;
         out->rows = input->read->rows->total / sides;
