@@ -21,13 +21,29 @@ static size_t partition_below(int64_t *values, size_t count, int64_t bound)
     return below;
 }
 
+static void insertion_sort(int64_t *values, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        int64_t value = values[i];
+        size_t place = i;
+        for (; place > 0 && values[place - 1] > value; place--)
+            values[place] = values[place - 1];
+        values[place] = value;
+    }
+}
+
 /* Quickselect of several ranks at once: puts each in its sorted place. Sorts if the pivots keep being poor. */
 static void place_ranks(int64_t *values, size_t from, size_t to, const size_t *ranks, size_t rank_count, int patience)
 {
+    enum { FEW_VALUES = 8 }; /* are sorted sooner than the ranks are looked through */
+    if (to - from <= FEW_VALUES) {
+        insertion_sort(values + from, to - from);
+        return;
+    }
     size_t wanted = 0;
     for (size_t i = 0; i < rank_count; i++)
         wanted += ranks[i] >= from && ranks[i] < to;
-    if (!wanted || to - from < 2)
+    if (!wanted)
         return;
     if (patience == 0) {
         qsort(values + from, to - from, sizeof *values, compare);

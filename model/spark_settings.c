@@ -64,10 +64,12 @@ bool setting_needs_restart(SettingId id)
 
 SettingId setting_find(const char *name, size_t length)
 {
-    SettingId id = 0;
-    while (id < SETTING_COUNT && (strlen(known[id].name) != length || memcmp(known[id].name, name, length) != 0))
-        id++;
-    return id;
+    /* Unrolled, the names' lengths are constants. Every job and stage lists dozens of settings. */
+#pragma GCC unroll 64
+    for (SettingId id = 0; id < SETTING_COUNT; id++)
+        if (strlen(known[id].name) == length && memcmp(known[id].name, name, length) == 0)
+            return id;
+    return SETTING_COUNT;
 }
 
 /* Spark's sizes are powers of 1024, whether spelled "m" or "mb". NAN for an unknown suffix. */

@@ -40,13 +40,22 @@ typedef struct {
     const uint64_t *quotes, *brackets;
     size_t at, end;
     int64_t max_nesting;
+    JsonInstructions instructions;
     JsonFault fault;
 } JsonCursor;
 
 ALWAYS_INLINE JsonCursor cursor_open(JsonIndex *index, const char *text, size_t available, int64_t max_nesting)
 {
     size_t length = json_index_line(index, text, available);
-    return (JsonCursor){text, index->quotes, index->brackets, 0, length, max_nesting};
+    return (JsonCursor){text, index->quotes, index->brackets, 0, length, max_nesting, index->instructions};
+}
+
+/* Catches up with a local copy, which the compiler could keep in registers. Assigning the whole struct would stall:
+ * it reads in wide words what was just written in narrow ones. */
+ALWAYS_INLINE void cursor_follow(JsonCursor *json, const JsonCursor *copy)
+{
+    json->at = copy->at;
+    json->fault = copy->fault;
 }
 
 ALWAYS_INLINE bool cursor_fail(JsonCursor *json, JsonFault fault)
@@ -108,19 +117,23 @@ ALWAYS_INLINE Slice cursor_string_rest(JsonCursor *json)
     return (Slice){json->text + start, close - start};
 }
 
-/* Moves past the end of the object or array that the cursor is in. */
-ALWAYS_INLINE void cursor_leave(JsonCursor *json)
+/* Moves past the ends of so many of the objects and arrays that the cursor is in. */
+ALWAYS_INLINE void cursor_leave_levels(JsonCursor *json, int64_t depth)
 {
-    enum { OPENING_BIT = 2 }; /* set in { and [, clear in } and ] */
-    for (int64_t depth = 1; depth > 0;) {
+    while (depth > 0) {
         size_t bracket = next_mark(json->brackets, json->at);
-        depth += (json->text[bracket] & OPENING_BIT) - 1;
+        depth += (json->text[bracket] & JSON_OPENING_BIT) - 1;
         json->at = bracket + 1;
         if (G_UNLIKELY(bracket >= json->end || depth > json->max_nesting)) {
             cursor_fail(json, bracket < json->end ? JSON_TOO_DEEP : JSON_BROKEN);
             return;
         }
     }
+}
+
+ALWAYS_INLINE void cursor_leave(JsonCursor *json)
+{
+    cursor_leave_levels(json, 1);
 }
 
 /* The length of the number, `true`, `false` or `null` at `text`; 0 if there is none. */
@@ -150,6 +163,20 @@ ALWAYS_INLINE Slice cursor_skip(JsonCursor *json)
         if (G_UNLIKELY(json->at == start))
             cursor_fail(json, JSON_BROKEN);
     }
+    return (Slice){json->text + start, json->at - start};
+}
+
+/* As cursor_skip, and faster for a value that holds many objects or arrays. */
+ALWAYS_INLINE Slice cursor_skip_large(JsonCursor *json)
+{
+    char first = cursor_peek(json);
+    if (first != '{' && first != '[')
+        return cursor_skip(json);
+    size_t start = json->at;
+    JsonPlace place = json_index_leap(json->instructions, json->text, json->brackets, (JsonPlace){start + 1, 1},
+                                      json->end, json->max_nesting);
+    json->at = place.at;
+    cursor_leave_levels(json, place.depth);
     return (Slice){json->text + start, json->at - start};
 }
 

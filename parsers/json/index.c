@@ -53,6 +53,29 @@ INLINE size_t index_line(const JsonIndex *index, const char *text, ByteClasses (
     }
 }
 
+INLINE JsonPlace leap(const char *text, const uint64_t *brackets, JsonPlace place, size_t end, int64_t max_depth,
+                      uint64_t (*with_opening_bit)(const char *))
+{
+    uint64_t ahead = UINT64_MAX << place.at % 64;
+    for (size_t word = place.at / 64; word < end / 64; word++, ahead = UINT64_MAX) {
+        uint64_t marks = GUINT64_FROM_LE(brackets[word]) & ahead, openers = marks & with_opening_bit(text + word * 64);
+        int opened = __builtin_popcountll(openers), closed = __builtin_popcountll(marks ^ openers);
+        /* A word that closes as many as are open may still open others first. */
+        int64_t lowest = place.depth - closed;
+        if (lowest <= 0) {
+            int64_t depth = lowest = place.depth;
+            for (; marks; marks &= marks - 1) {
+                depth += marks & (0 - marks) & openers ? 1 : -1;
+                lowest = MIN(lowest, depth);
+            }
+        }
+        if (lowest <= 0 || place.depth + opened > max_depth)
+            break;
+        place = (JsonPlace){(word + 1) * 64, place.depth + opened - closed};
+    }
+    return place;
+}
+
 /* Brackets differ from braces by this bit alone. */
 enum { BRACE_BIT = 0x20 };
 
@@ -81,6 +104,17 @@ INLINE ByteClasses classify_portable(const char *text)
     return found;
 }
 
+INLINE uint64_t opening_bits_portable(const char *text)
+{
+    uint64_t found = 0;
+    for (int at = 0; at < 64; at += 8) {
+        uint64_t word;
+        memcpy(&word, text + at, sizeof word);
+        found |= equal_bytes(GUINT64_FROM_LE(word) & EACH_BYTE(JSON_OPENING_BIT), JSON_OPENING_BIT) << at;
+    }
+    return found;
+}
+
 INLINE uint64_t parity_portable(uint64_t bits)
 {
     for (int shift = 1; shift < 64; shift *= 2)
@@ -90,8 +124,8 @@ INLINE uint64_t parity_portable(uint64_t bits)
 
 #ifdef __x86_64__
 
-#define AVX2 __attribute__((target("avx2,bmi,pclmul")))
-#define AVX512 __attribute__((target("avx512bw,bmi,pclmul")))
+#define AVX2 __attribute__((target("avx2,bmi,pclmul,popcnt")))
+#define AVX512 __attribute__((target("avx512bw,bmi,pclmul,popcnt")))
 
 /* A carry-less product with all ones is the running XOR. */
 __attribute__((target("pclmul"))) INLINE uint64_t parity_clmul(uint64_t bits)
@@ -121,6 +155,19 @@ AVX2 static size_t index_avx2(const JsonIndex *index, const char *text)
     return index_line(index, text, classify_avx2, parity_clmul);
 }
 
+AVX2 INLINE uint64_t opening_bits_avx2(const char *text)
+{
+    __m256i bit = _mm256_set1_epi8(JSON_OPENING_BIT);
+    __m256i low = _mm256_loadu_si256((const void *)text), high = _mm256_loadu_si256((const void *)(text + 32));
+    return equal_avx2(_mm256_and_si256(low, bit), _mm256_and_si256(high, bit), JSON_OPENING_BIT);
+}
+
+AVX2 static JsonPlace leap_avx2(const char *text, const uint64_t *brackets, JsonPlace from, size_t end,
+                                int64_t max_depth)
+{
+    return leap(text, brackets, from, end, max_depth, opening_bits_avx2);
+}
+
 AVX512 INLINE uint64_t equal_avx512(__m512i bytes, char wanted)
 {
     return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(wanted));
@@ -136,6 +183,17 @@ AVX512 INLINE ByteClasses classify_avx512(const char *text)
 AVX512 static size_t index_avx512(const JsonIndex *index, const char *text)
 {
     return index_line(index, text, classify_avx512, parity_clmul);
+}
+
+AVX512 INLINE uint64_t opening_bits_avx512(const char *text)
+{
+    return _mm512_test_epi8_mask(_mm512_loadu_si512(text), _mm512_set1_epi8(JSON_OPENING_BIT));
+}
+
+AVX512 static JsonPlace leap_avx512(const char *text, const uint64_t *brackets, JsonPlace from, size_t end,
+                                    int64_t max_depth)
+{
+    return leap(text, brackets, from, end, max_depth, opening_bits_avx512);
 }
 
 #endif
@@ -172,4 +230,16 @@ size_t json_index_line(JsonIndex *index, const char *text, size_t available)
         return index_avx2(index, text);
 #endif
     return index_line(index, text, classify_portable, parity_portable);
+}
+
+JsonPlace json_index_leap(JsonInstructions instructions, const char *text, const uint64_t *brackets, JsonPlace from,
+                          size_t end, int64_t max_depth)
+{
+#ifdef __x86_64__
+    if (instructions == JSON_AVX512)
+        return leap_avx512(text, brackets, from, end, max_depth);
+    if (instructions == JSON_AVX2)
+        return leap_avx2(text, brackets, from, end, max_depth);
+#endif
+    return leap(text, brackets, from, end, max_depth, opening_bits_portable);
 }

@@ -23,3 +23,16 @@ void json_index_clear(JsonIndex *index);
 
 /* Indexes the line at `text` and returns its length. A newline must come within `available` bytes. */
 size_t json_index_line(JsonIndex *index, const char *text, size_t available);
+
+/* A place in a line, within so many open brackets. */
+typedef struct {
+    size_t at;
+    int64_t depth;
+} JsonPlace;
+
+/* Moves on by whole words of the bitmap, counting their brackets instead of visiting each. Stops before the bracket
+ * that brings the depth to 0 or above `max_depth`, and before the word that holds `end`. */
+JsonPlace json_index_leap(JsonInstructions instructions, const char *text, const uint64_t *brackets, JsonPlace from,
+                          size_t end, int64_t max_depth);
+
+enum { JSON_OPENING_BIT = 2 }; /* set in { and [, clear in } and ] */

@@ -23,28 +23,39 @@ UpdateKind update_kind(Slice name)
     return classify_update(name);
 }
 
-/* Two thirds of a log are accumulables, and nine in ten of those are of no use: leave them after their name. */
-ALWAYS_INLINE bool skip_unwanted_accumulable(JsonCursor *json)
+/* Two thirds of a log are accumulables, and nine in ten of those are of no use. This reads one that is spelled as
+ * Spark spells it, or else leaves the cursor alone. Its end is found first and from its start alone, so that the
+ * processor can go on to the next one while it still looks at this one's name. */
+ALWAYS_INLINE bool scan_usual_accumulable(JsonCursor *outer, EventBatch *batch)
 {
-    size_t start = json->at;
-    if (cursor_take_exactly(json, "{\"ID\":")) {
-        while (json_is_digit(json->text[json->at]))
-            json->at++;
-        if (cursor_take_exactly(json, ",\"Name\":\"") &&
-            (cursor_take_exactly(json, "internal.") || classify_update(cursor_string_rest(json)) == UPDATE_OTHER)) {
-            cursor_leave(json);
-            return true;
-        }
+    JsonCursor local = *outer, *json = &local;
+    if (!cursor_take_exactly(json, "{\"ID\":"))
+        return false;
+    size_t id_at = json->at, close = next_mark(json->brackets, id_at);
+    while (json_is_digit(json->text[json->at]))
+        json->at++;
+    if (json->text[close] != '}' || !cursor_take_exactly(json, ",\"Name\":\""))
+        return false;
+    UpdateKind kind = cursor_take_exactly(json, "internal.") ? UPDATE_OTHER : classify_update(cursor_string_rest(json));
+    if (kind != UPDATE_OTHER) {
+        if (!cursor_take_exactly(json, ",\"Update\":"))
+            return false;
+        int64_t value = cursor_try_quantity(json);
+        json->at = id_at;
+        Update update = {cursor_try_quantity(json), value, kind};
+        if (update.id < 0 || update.value < 0 || json->fault)
+            return false;
+        event_batch_add_update(batch, update);
     }
-    json->at = json->fault ? json->end : start;
-    return false;
+    outer->at = close + 1;
+    return true;
 }
 
 static void scan_accumulables(JsonCursor *outer, EventBatch *batch)
 {
     JsonCursor local = *outer, *json = &local; /* a local cursor stays in registers */
     JSON_EACH_ITEM (json) {
-        if (skip_unwanted_accumulable(json))
+        if (scan_usual_accumulable(json, batch))
             continue;
         Update update = {-1, -1, UPDATE_OTHER};
         JSON_EACH_MEMBER (json, key) {
@@ -63,7 +74,7 @@ static void scan_accumulables(JsonCursor *outer, EventBatch *batch)
             }
         }
     }
-    *outer = local;
+    cursor_follow(outer, &local);
 }
 
 /* How the JVM, YARN and Kubernetes say it. Only the answer is kept: the text may hold secrets. */
@@ -194,7 +205,7 @@ ALWAYS_INLINE int64_t read_partition(JsonCursor *json)
     { \
         JsonCursor local = *outer, *json = &local; \
         JSON_READ_OBJECT(json, MEMBERS); \
-        *outer = local; \
+        cursor_follow(outer, &local); \
     }
 
 DEFINE_SCANNER(scan_task_info, TASK_INFO, TaskEvent *task, EventBatch *batch)
