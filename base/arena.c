@@ -1,27 +1,49 @@
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 enum { FIRST_BLOCK_BYTES = 4096, LARGEST_BLOCK_BYTES = 65536, ALIGNMENT = 8 };
 
 struct Arena {
     GPtrArray *blocks;
+    GPtrArray *kept; /* other arenas; NULL while there are none */
     char *next;
     size_t left, block_bytes;
 };
 
 Arena *arena_new(void)
 {
-    Arena *arena = g_new(Arena, 1);
+    Arena *arena = g_atomic_rc_box_new(Arena);
     *arena = (Arena){.blocks = g_ptr_array_new_with_free_func(g_free), .block_bytes = FIRST_BLOCK_BYTES};
     return arena;
+}
+
+static void arena_clear(void *opaque)
+{
+    Arena *arena = opaque;
+    g_ptr_array_unref(arena->blocks);
+    g_clear_pointer(&arena->kept, g_ptr_array_unref);
 }
 
 void arena_free(Arena *arena)
 {
     if (arena)
-        g_ptr_array_unref(arena->blocks);
-    g_free(arena);
+        g_atomic_rc_box_release_full(arena, arena_clear);
+}
+
+Arena *arena_share(Arena *arena)
+{
+    return g_atomic_rc_box_acquire(arena);
+}
+
+void arena_keep(Arena *arena, Arena *other)
+{
+    if (!arena->kept)
+        arena->kept = g_ptr_array_new_with_free_func((GDestroyNotify)arena_free);
+    bool is_repeat = arena->kept->len && arena->kept->pdata[arena->kept->len - 1] == other;
+    if (other != arena && !is_repeat)
+        g_ptr_array_add(arena->kept, arena_share(other));
 }
 
 static void *add_block(Arena *arena, size_t bytes)

@@ -6,7 +6,11 @@
 typedef struct Arena Arena;
 
 Arena *arena_new(void);
+/* Frees it when its last owner does. Owners may be on different threads, but only one allocates. */
 void arena_free(Arena *arena);
+Arena *arena_share(Arena *arena); /* adds an owner */
+/* Makes `other` last as long as `arena`, whose records point into it. */
+void arena_keep(Arena *arena, Arena *other);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
 
 void *arena_alloc(Arena *arena, size_t count, size_t size) G_GNUC_MALLOC __attribute__((returns_nonnull));

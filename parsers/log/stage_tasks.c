@@ -20,39 +20,53 @@ typedef struct {
     int64_t id;
     UpdateKind kind;
     uint32_t position;
-    GArray *entries;
+    Entry *entries;
+    size_t entry_count, entry_capacity;
 } Column;
 
+/* The arrays are plain ones, since a call for each appended value took a tenth of the time of reading a log. */
 struct StageTasks {
-    GArray *rows;
+    Row *rows;
+    size_t row_count, row_capacity;
     GHashTable *row_of_index; /* holds the row + 1, only for a row that is not at its index */
     size_t succeeded;
-    GPtrArray *columns;
-    GHashTable *column_of_id;
+    GPtrArray *columns; /* those past `column_count` are spare */
+    uint32_t column_count;
+    GHashTable *column_of_id; /* holds those past the first FEW_COLUMNS */
 };
+
+enum { FEW_COLUMNS = 16 }; /* are looked through sooner than hashed */
 
 static void column_free(void *opaque)
 {
     Column *column = opaque;
-    g_array_unref(column->entries);
+    g_free(column->entries);
     g_free(column);
 }
 
 StageTasks *stage_tasks_new(void)
 {
     StageTasks *tasks = g_new0(StageTasks, 1);
-    tasks->rows = g_array_new(FALSE, FALSE, sizeof(Row));
     tasks->row_of_index = g_hash_table_new(NULL, NULL);
     tasks->columns = g_ptr_array_new_with_free_func(column_free);
     tasks->column_of_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     return tasks;
 }
 
+void stage_tasks_reset(StageTasks *tasks)
+{
+    if (g_hash_table_size(tasks->row_of_index))
+        g_hash_table_remove_all(tasks->row_of_index);
+    if (g_hash_table_size(tasks->column_of_id))
+        g_hash_table_remove_all(tasks->column_of_id);
+    tasks->row_count = tasks->succeeded = tasks->column_count = 0;
+}
+
 void stage_tasks_free(StageTasks *tasks)
 {
     if (!tasks)
         return;
-    g_array_unref(tasks->rows);
+    g_free(tasks->rows);
     g_hash_table_unref(tasks->row_of_index);
     g_ptr_array_unref(tasks->columns);
     g_hash_table_unref(tasks->column_of_id);
@@ -61,7 +75,7 @@ void stage_tasks_free(StageTasks *tasks)
 
 size_t stage_tasks_seen(const StageTasks *tasks)
 {
-    return tasks->rows->len;
+    return tasks->row_count;
 }
 
 size_t stage_tasks_succeeded(const StageTasks *tasks)
@@ -71,12 +85,12 @@ size_t stage_tasks_succeeded(const StageTasks *tasks)
 
 static Row *row_at(const StageTasks *tasks, size_t position)
 {
-    return &g_array_index(tasks->rows, Row, position);
+    return &tasks->rows[position];
 }
 
 static Row *find_row(StageTasks *tasks, const TaskEvent *event)
 {
-    size_t index = MIN(event->index, G_MAXINT32), count = tasks->rows->len;
+    size_t index = MIN(event->index, G_MAXINT32), count = tasks->row_count;
     if (index < count && row_at(tasks, index)->task.index == (int64_t)index)
         return row_at(tasks, index);
     size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(tasks->row_of_index, GSIZE_TO_POINTER(index)));
@@ -84,8 +98,11 @@ static Row *find_row(StageTasks *tasks, const TaskEvent *event)
         return row_at(tasks, known - 1);
     if (index != count)
         g_hash_table_insert(tasks->row_of_index, GSIZE_TO_POINTER(index), GSIZE_TO_POINTER(count + 1));
-    Row row = {{.index = index, .partition = event->partition, .state = TASK_RUNNING}};
-    g_array_append_val(tasks->rows, row);
+    if (count == tasks->row_capacity) {
+        tasks->row_capacity = MAX(2 * count, 1);
+        tasks->rows = g_renew(Row, tasks->rows, tasks->row_capacity);
+    }
+    tasks->rows[tasks->row_count++] = (Row){{.index = index, .partition = event->partition, .state = TASK_RUNNING}};
     return row_at(tasks, count);
 }
 
@@ -98,20 +115,37 @@ void stage_tasks_start(StageTasks *tasks, const TaskEvent *event, const char *ho
     }
 }
 
+static Column *add_column(StageTasks *tasks, const Update *update)
+{
+    if (tasks->column_count == tasks->columns->len)
+        g_ptr_array_add(tasks->columns, g_new0(Column, 1));
+    Column *column = tasks->columns->pdata[tasks->column_count];
+    *column = (Column){update->id, update->kind, tasks->column_count++, column->entries, 0, column->entry_capacity};
+    if (column->position >= FEW_COLUMNS)
+        g_hash_table_insert(tasks->column_of_id, &column->id, column);
+    return column;
+}
+
 /* Tasks list their accumulators in one order, so the column after the last is nearly always the one. */
 static Column *find_column(StageTasks *tasks, const Update *update, uint32_t guess)
 {
-    GPtrArray *columns = tasks->columns;
-    if (guess < columns->len && ((Column *)columns->pdata[guess])->id == update->id)
-        return columns->pdata[guess];
-    Column *column = g_hash_table_lookup(tasks->column_of_id, &update->id);
-    if (!column) {
-        column = g_new(Column, 1);
-        *column = (Column){update->id, update->kind, columns->len, g_array_new(FALSE, FALSE, sizeof(Entry))};
-        g_ptr_array_add(columns, column);
-        g_hash_table_insert(tasks->column_of_id, &column->id, column);
+    Column **columns = (Column **)tasks->columns->pdata;
+    if (guess < tasks->column_count && columns[guess]->id == update->id)
+        return columns[guess];
+    for (uint32_t i = 0; i < MIN(tasks->column_count, FEW_COLUMNS); i++)
+        if (columns[i]->id == update->id)
+            return columns[i];
+    Column *column = tasks->column_count > FEW_COLUMNS ? g_hash_table_lookup(tasks->column_of_id, &update->id) : NULL;
+    return column ? column : add_column(tasks, update);
+}
+
+static void add_entry(Column *column, Entry entry)
+{
+    if (column->entry_count == column->entry_capacity) {
+        column->entry_capacity = MAX(2 * column->entry_count, 1);
+        column->entries = g_renew(Entry, column->entries, column->entry_capacity);
     }
-    return column;
+    column->entries[column->entry_count++] = entry;
 }
 
 static void note_failure(Task *task, TaskState state)
@@ -149,9 +183,8 @@ void stage_tasks_end(StageTasks *tasks, const TaskEvent *event, const char *host
     for (size_t i = 0; i < count; i++) {
         Column *column = find_column(tasks, &updates[i], guess);
         guess = column->position + 1;
-        Entry entry = {row - row_at(tasks, 0), updates[i].value};
-        if (entry.value)
-            g_array_append_val(column->entries, entry);
+        if (updates[i].value)
+            add_entry(column, (Entry){row - tasks->rows, updates[i].value});
     }
 }
 
@@ -201,7 +234,7 @@ static int64_t score_troubled(const Task *task, Metric metric)
 static void pick_best(Summary *summary, Score *score, Metric metric, size_t wanted, int64_t floor)
 {
     Entry best[MOST_PICKED + 1] = {0};
-    for (uint32_t row = 0; row < summary->tasks->rows->len; row++) {
+    for (uint32_t row = 0; row < summary->tasks->row_count; row++) {
         Entry entry = {row, score(&row_at(summary->tasks, row)->task, metric)};
         size_t place = wanted;
         for (; place > 0 && best[place - 1].value < entry.value; place--)
@@ -214,6 +247,8 @@ static void pick_best(Summary *summary, Score *score, Metric metric, size_t want
 
 static const Distribution *keep_distribution(Summary *summary, size_t count)
 {
+    if (count == 0)
+        return &all_zero;
     size_t all = summary->tasks->succeeded;
     Distribution distribution = distribution_of(summary->values, count, all - count);
     return distribution.max ? arena_copy(summary->arena, &distribution, 1, sizeof distribution) : &all_zero;
@@ -225,10 +260,9 @@ static void summarise_metrics(Summary *summary)
         [METRIC_SHUFFLE_BYTES] = 4, [METRIC_SHUFFLE_RECORDS] = 2, [METRIC_INPUT_BYTES] = 2, [METRIC_INPUT_RECORDS] = 1,
         [METRIC_RUN_TIME] = 2,      [METRIC_DURATION] = 1,        [METRIC_WRITE_BYTES] = 1, [METRIC_OUTPUT_BYTES] = 1,
     };
-    const GArray *rows = summary->tasks->rows;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         size_t count = 0;
-        for (size_t row = 0; row < rows->len; row++) {
+        for (size_t row = 0; row < summary->tasks->row_count; row++) {
             summary->values[count] = score_succeeded(&row_at(summary->tasks, row)->task, metric);
             count += summary->values[count] > 0;
         }
@@ -244,8 +278,8 @@ static void summarise_metrics(Summary *summary)
 }
 
 #define EACH_ENTRY(entry, column) \
-    for (const Entry *entry = (column) && (column)->entries->len ? (Entry *)(column)->entries->data : NULL, \
-                     *last_##entry = entry ? entry + (column)->entries->len : NULL; \
+    for (const Entry *entry = (column) && (column)->entry_count ? (column)->entries : NULL, \
+                     *last_##entry = entry ? entry + (column)->entry_count : NULL; \
          entry != last_##entry; entry++)
 
 /* The distribution of each task's sum over the columns. */
@@ -290,11 +324,13 @@ static Parts *group_columns(Summary *summary)
                                        [UPDATE_BYTES_WRITTEN] = SERIES_WRITTEN,
                                        [UPDATE_DATA_SIZE] = SERIES_DATA_SIZE};
     GPtrArray *columns = summary->tasks->columns;
+    size_t count = summary->tasks->column_count;
     Stage *stage = summary->stage;
-    g_ptr_array_sort(columns, by_id);
-    Parts *parts = g_new0(Parts, columns->len + 1), read = {0};
-    stage->series = arena_array(summary->arena, Series, columns->len);
-    for (size_t i = 0; i < columns->len; i++) {
+    if (count > 1)
+        qsort(columns->pdata, count, sizeof *columns->pdata, by_id);
+    Parts *parts = g_new0(Parts, count + 1), read = {0};
+    stage->series = arena_array(summary->arena, Series, count);
+    for (size_t i = 0; i < count; i++) {
         const Column *column = columns->pdata[i];
         if (column->kind == UPDATE_REMOTE_BYTES || column->kind == UPDATE_LOCAL_BYTES) {
             read.bytes[column->kind == UPDATE_LOCAL_BYTES] = column;
@@ -362,7 +398,7 @@ static void keep_notable(Summary *summary, const Parts *parts)
 static int64_t median_run_time(Summary *summary, const char *host, bool on_it, int64_t *count)
 {
     *count = 0;
-    for (size_t row = 0; row < summary->tasks->rows->len; row++) {
+    for (size_t row = 0; row < summary->tasks->row_count; row++) {
         const Task *task = &row_at(summary->tasks, row)->task;
         if (task->state == TASK_SUCCEEDED && (task->host == host) == on_it)
             summary->values[(*count)++] = task->metrics[METRIC_RUN_TIME];
@@ -389,7 +425,7 @@ static void compare_slowest_host(Summary *summary)
 
 static void settle_running(StageTasks *tasks, Stage *stage, int64_t now_ms)
 {
-    for (size_t i = 0; i < tasks->rows->len; i++) {
+    for (size_t i = 0; i < tasks->row_count; i++) {
         Row *row = row_at(tasks, i);
         if (row->running && row->task.state != TASK_SUCCEEDED) {
             int64_t *duration = &row->task.metrics[METRIC_DURATION];
@@ -402,8 +438,8 @@ static void settle_running(StageTasks *tasks, Stage *stage, int64_t now_ms)
 
 void stage_tasks_summarise(StageTasks *tasks, Stage *stage, int64_t now_ms, Arena *arena)
 {
-    g_autofree int64_t *values = g_new(int64_t, tasks->rows->len + 1);
-    g_autofree int64_t *by_row = g_new0(int64_t, tasks->rows->len + 1);
+    g_autofree int64_t *values = g_new(int64_t, tasks->row_count + 1);
+    g_autofree int64_t *by_row = g_new0(int64_t, tasks->row_count + 1);
     Summary summary = {tasks, stage, arena, values, by_row};
     stage->tasks = tasks->succeeded;
     settle_running(tasks, stage, now_ms);

@@ -7,6 +7,7 @@
 typedef struct StageTasks StageTasks;
 
 StageTasks *stage_tasks_new(void);
+void stage_tasks_reset(StageTasks *tasks); /* for another stage, keeping the memory */
 void stage_tasks_free(StageTasks *tasks);
 
 /* `host` must outlive the run; equal names must be the same pointer. */
