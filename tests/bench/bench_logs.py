@@ -1,7 +1,8 @@
 """Reading event logs: beside the peers, in each container, over HTTP, and at the extremes. Needs Spark's Python."""
 import functools
 import http.server
-import subprocess
+import os
+import resource
 import sys
 import tempfile
 import threading
@@ -12,8 +13,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 import large_logs  # noqa: E402
 import peers  # noqa: E402
 from expectations import report_of  # noqa: E402
-from harness import heading, peak_mib, row, side_by_side  # noqa: E402
-from program import FIXTURES, UNSKEW, Server  # noqa: E402
+from harness import heading, peak_mib, row, run_once, run_parts, side_by_side  # noqa: E402
+from program import UNSKEW, Server  # noqa: E402
 
 DECODE = Path(UNSKEW).parent / "decode"
 
@@ -28,13 +29,20 @@ def size_of(log):
 
 def against_peers(log):
     heading(f"The {log.name} log, plain, {size_of(log)}")
-    times = side_by_side({"unskew analyze": analyze(log), "DuckDB": [sys.executable, peers.__file__, log],
-                          "DuckDB, warm, its query alone": lambda: peers.duckdb_stages(log),
-                          "wc -l": ["wc", "-l", log]})
+    times = side_by_side({"unskew analyze": analyze(log), "DuckDB, its query alone": lambda: peers.duckdb_stages(log),
+                          "simdjson, its reading alone": lambda: peers.simdjson_seconds(log),
+                          "wc -l": ["wc", "-l", log]}, rounds=9)
     ours = times.pop("unskew analyze")
     row("unskew analyze", ours, f"{peak_mib(analyze(log)):.0f} MiB")
-    for name, seconds in {**times, "History Server, its replay alone": peers.history_server_seconds(log)}.items():
+    for name, seconds in times.items():
         row(name, seconds, f"{seconds / ours:.1f}x our time")
+
+
+def against_history_server(logs):
+    heading("The History Server's replay alone")
+    for log in logs:
+        seconds = peers.history_server_seconds(log)
+        row(log.name, seconds, f"{seconds / side_by_side({'ours': analyze(log)})['ours']:.0f}x our time")
 
 
 def against_longer(label, times, *floors):
@@ -49,7 +57,8 @@ def in_containers(log):
         forms[f"{kind} of those parts"] = (large_logs.archived(log, kind), forms["zstd"][0])
     heading(f"The {log.name} log in containers, against decompression alone or the plain log, whichever is longer")
     for name, (form, stream) in forms.items():
-        times = side_by_side({"ours": analyze(form), "decompression": [DECODE, stream], "plain": analyze(log)})
+        times = side_by_side({"ours": analyze(form), "decompression": [DECODE, stream], "plain": analyze(log)},
+                             rounds=5)
         against_longer(name, times, "decompression", "plain")
 
 
@@ -83,10 +92,22 @@ def over_http(logs):
 
 
 def small_log():
-    log = large_logs.made_once("small", lambda path: subprocess.run(
-        ["zstd", "-dq", FIXTURES / "lab" / "join_second_of_two" / "eventlog.zstd", "-o", path], check=True))
+    log = large_logs.small_log()
     heading("A small log")
     row(f"unskew analyze, {log.stat().st_size / 1e6:.1f} MB", side_by_side({"ours": analyze(log)}, rounds=50)["ours"])
+
+
+def folder_of_logs(count=10_000):
+    def cpu_seconds():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    command = [UNSKEW, "analyze", large_logs.many_logs(count)]
+    heading(f"A folder of {count:,} small zstd logs")
+    peak = peak_mib(command)
+    before, seconds = cpu_seconds(), run_once(command)
+    busy = (cpu_seconds() - before) / seconds
+    row("unskew analyze", seconds, f"{busy:.2f} of {len(os.sched_getaffinity(0))} cores busy, {peak:.0f} MiB")
 
 
 def growth(label, small, large):
@@ -104,18 +125,18 @@ def extremes(tasks):
         growth(label, large_logs.shaped(shape, size // 10), large_logs.shaped(shape, size))
 
 
-def main(parts):
+def main():
     tasks, plans = large_logs.tasks_log(), large_logs.plans_log()
-    sections = {
-        "peers": lambda: [against_peers(log) for log in (tasks, plans)],
+    run_parts({
+        "peers": lambda: [against_peers(log) for log in (tasks, plans, large_logs.stream_log(10_000))],
+        "history-server": lambda: against_history_server([tasks, plans]),
         "containers": lambda: in_containers(tasks),
-        "http": lambda: over_http([tasks, plans, large_logs.compressed(tasks, "zstd")]),
+        "http": lambda: over_http([tasks, plans, large_logs.compressed(tasks, "zstd"), large_logs.stream_log(10_000)]),
         "small": small_log,
+        "folder": folder_of_logs,
         "extremes": lambda: extremes(tasks),
-    }
-    for name in parts or sections:
-        sections[name]()
+    })
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -140,23 +140,23 @@ def uploading(server):
 
 
 def measure(folder, stored_runs, seconds, samples):
-    """Yields (what, figure, unit, target)."""
+    """Yields (what, figure, unit)."""
     with Server(folder / "uploads", checked=False) as server:
-        yield f"1 MB logs from {CLIENTS} clients", uploads_a_second(server, seconds), "a second", "at least 200"
+        yield f"1 MB logs from {CLIENTS} clients", uploads_a_second(server, seconds), "a second"
     with Server(folder / "reads", checked=False) as server:
         post_one_job(server)
         server.stop()
         runs = multiply(server.database, max(stored_runs // RUNS_A_JOB - 1, 1))
-        yield "database for each run", server.database.stat().st_size / len(runs) / 1000, "KB", "under 50"
+        yield "database for each run", server.database.stat().st_size / len(runs) / 1000, "KB"
         server.start()
         for name, p99 in read_latencies(server, runs, samples).items():
-            yield f"{name}, p99 among {len(runs):,} runs", p99, "ms", "under 10"
+            yield f"{name}, p99 among {len(runs):,} runs", p99, "ms"
         with uploading(server):
             for name, p99 in read_latencies(server, runs, samples).items():
-                yield f"{name}, p99 during uploads", p99, "ms", "under 10"
+                yield f"{name}, p99 during uploads", p99, "ms"
     start = time.monotonic()
     with Server(folder / "reads", "--medium-seconds", 1, checked=False):
-        yield "listening after a change of bands", (time.monotonic() - start) * 1000, "ms", "none"
+        yield "listening after a change of bands", (time.monotonic() - start) * 1000, "ms"
 
 
 def main():
@@ -167,8 +167,8 @@ def main():
     options = parser.parse_args()
     heading("Stored runs")
     with tempfile.TemporaryDirectory() as folder:
-        for what, figure, unit, target in measure(Path(folder), options.runs, options.seconds, options.samples):
-            print(f"  {what:<56}{figure:>8.1f} {unit:<9} target: {target}", flush=True)
+        for what, figure, unit in measure(Path(folder), options.runs, options.seconds, options.samples):
+            print(f"  {what:<56}{figure:>8.1f} {unit}", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import gzip
 import os
 import random
 import shutil
+import subprocess
 import tarfile
 import tempfile
 import zipfile
@@ -11,6 +12,8 @@ from pathlib import Path
 
 from eventlog import MIB, Log, lines, node, skewed
 from harness import CACHE, note
+from program import FIXTURES
+from stream_log import write_stream
 
 FOLDER = Path(os.environ.get("BENCH_LOGS") or CACHE / "logs")
 PART_BYTES = 128 * MIB
@@ -66,6 +69,28 @@ def plans_log():
     joins = " ".join(f"JOIN {table(2000 + n, f't{n}')} ON t0_key + {n // 2} = t{n}_key" for n in range(1, 13))
     settings = {"spark.sql.adaptive.enabled": "true", "spark.sql.shuffle.partitions": "8"}
     return made_once("plans", lambda path: record(path, f"SELECT * FROM {table(2000, 't0')} {joins}", 60, settings))
+
+
+def stream_log(batches):
+    """Micro-batches of two stages, of which every hundredth has a hot task."""
+    return made_once(f"stream-{batches}", lambda path: write_stream(
+        path, batches, heat=lambda batch: 1 + batch % 7 / 10 if batch % 100 == 99 else 0))
+
+
+def small_log():
+    return made_once("small", lambda path: subprocess.run(
+        ["zstd", "-dq", FIXTURES / "lab" / "join_second_of_two" / "eventlog.zstd", "-o", path], check=True))
+
+
+def many_logs(count):
+    """A folder of the lab's compressed logs, taken in turn."""
+    def make(folder):
+        folder.mkdir()
+        originals = sorted((FIXTURES / "lab").glob("*/eventlog.zstd"))
+        for number in range(count):
+            shutil.copyfile(originals[number % len(originals)], folder / f"application_1_{number:05}.zstd")
+
+    return made_once(f"folder-{count}", make)
 
 
 @functools.cache

@@ -1,12 +1,15 @@
-"""Others that read event logs. As a program, `peers.py LOG`, it is DuckDB's turn."""
+"""Others that read event logs. No time here includes the peer's start."""
 import json
 import os
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 import urllib.request
+from pathlib import Path
+
+from harness import Seconds
+from program import UNSKEW
 
 # Much less than we compute: two quantiles of two metrics for each stage, and no plans.
 DUCKDB_QUERY = """
@@ -28,6 +31,10 @@ def duckdb_stages(log):
     import duckdb
 
     return duckdb.execute(DUCKDB_QUERY, {"log": str(log)}).fetchall()
+
+
+def simdjson_seconds(log):
+    return Seconds(subprocess.check_output([Path(UNSKEW).parent / "simdjson-peer", log]))
 
 
 def free_port():
@@ -67,7 +74,3 @@ def history_server_seconds(log):
                 raise TimeoutError("the History Server did not list the log")
             finally:
                 server.kill()
-
-
-if __name__ == "__main__":
-    duckdb_stages(sys.argv[1])
