@@ -28,6 +28,7 @@ typedef struct {
     const char *alias;    /* what `condition` calls this side; never NULL */
     const char *hot_keys; /* the name of a hot-key table, or NULL */
     int64_t rows;         /* -1 if unknown */
+    int32_t tasks;        /* how many tasks make its rows; 0 if unknown */
     Columns keys;         /* this side's names for the keys, each with the type that Spark hashes */
     Columns columns;      /* all, in order; none if unknown */
     Names row_id;         /* none: every hashable column but the keys */
@@ -94,6 +95,7 @@ typedef struct {
     KeyTypeSource *key_source; /* for each key */
     bool on_expression;        /* right_name, null_safe or condition: the result has both sides' key columns */
     const char *condition;     /* SQL, or NULL */
+    bool needs_on;             /* the ON clause may hold more than is stated, so code must be given the caller's own */
     Aggregate *aggregates;     /* of an aggregate, or of a window over whole partitions */
     size_t aggregate_count;
     TopN top;

@@ -38,9 +38,10 @@ static void read_key(Fields key, Spec *spec, size_t index)
     read_key_type(key, spec, index);
 }
 
+/* In a case-sensitive session, k and K are two columns. */
 static bool same_name(Columns columns, size_t a, size_t b)
 {
-    return g_ascii_strcasecmp(columns.items[a].name, columns.items[b].name) == 0;
+    return g_str_equal(columns.items[a].name, columns.items[b].name);
 }
 
 static void read_keys(Fields top, Spec *spec)
@@ -65,11 +66,12 @@ static void read_keys(Fields top, Spec *spec)
 
 static void read_side(Fields fields, SpecSide *side)
 {
-    fields_allow(fields, LIST("table", "alias", "hot_keys", "rows", "columns", "row_id"));
+    fields_allow(fields, LIST("table", "alias", "hot_keys", "rows", "tasks", "columns", "row_id"));
     side->table = fields_text(fields, "table");
     side->alias = fields_text(fields, "alias");
     side->hot_keys = fields_text(fields, "hot_keys");
     side->rows = fields_integer(fields, "rows", 0, MAX_ROWS, -1);
+    side->tasks = fields_integer(fields, "tasks", 1, INT32_MAX, 0);
     side->row_id = fields_names(fields, "row_id");
     const json_t *columns = fields_get(fields, "columns");
     if (columns && !*fields.error)
@@ -182,6 +184,7 @@ static void read_join(Fields top, Spec *spec)
     read_join_type(top, spec);
     read_manual(top, spec);
     spec->condition = fields_text(top, "condition");
+    spec->needs_on = fields_flag(top, "needs_on");
     spec->on_expression = spec->condition != NULL;
     if (spec->condition && !is_one_expression(spec->condition))
         fields_fail(top, "condition", "must be one SQL expression, with its quotes and parentheses closed");
@@ -271,7 +274,7 @@ Spec *spec_from_json(const json_t *json, GError **error)
     spec->operation = fields_choice(top, "operation", operation_names);
 #define COMMON "finding", "operation", "strategy", "partitions", "target_rows", "keys", "left"
     const char *const *allowed[] = {
-        [OPERATION_JOIN] = LIST(COMMON, "right", "join_type", "condition", "manual"),
+        [OPERATION_JOIN] = LIST(COMMON, "right", "join_type", "condition", "needs_on", "manual"),
         [OPERATION_AGGREGATE] = LIST(COMMON, "aggregates"),
         [OPERATION_WINDOW] = LIST(COMMON, "aggregates", "top"),
     };

@@ -23,8 +23,9 @@ static json_t *side_to_json(const SpecSide *side)
     json_t *rows = side->rows >= 0 ? json_integer(side->rows) : NULL;
     json_t *columns = side->columns.count ? columns_to_json(side->columns) : NULL;
     json_t *row_id = side->row_id.count ? names_to_json(side->row_id) : NULL;
-    return json_pack("{ss* ss ss* so* so* so*}", "table", side->table, "alias", side->alias, "hot_keys", side->hot_keys,
-                     "rows", rows, "columns", columns, "row_id", row_id);
+    json_t *tasks = side->tasks ? json_integer(side->tasks) : NULL;
+    return json_pack("{ss* ss ss* so* so* so* so*}", "table", side->table, "alias", side->alias, "hot_keys",
+                     side->hot_keys, "rows", rows, "tasks", tasks, "columns", columns, "row_id", row_id);
 }
 
 static json_t *aggregates_to_json(const Spec *spec)
@@ -64,6 +65,8 @@ json_t *spec_to_json(const Spec *spec)
     if (spec->operation == OPERATION_JOIN)
         json_object_update_new(
             json, json_pack("{ss ss*}", "join_type", join_type_name(spec->join_type), "condition", spec->condition));
+    if (spec->needs_on)
+        json_object_set_new(json, "needs_on", json_true());
     for (Side side = SIDE_LEFT; side < spec_side_count(spec); side++)
         json_object_set_new(json, side_name(side), side_to_json(&spec->sides[side]));
     if (spec->aggregate_count)

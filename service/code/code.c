@@ -3,6 +3,7 @@
 
 #include "service/code/template.h"
 #include "service/code/values.h"
+#include "service/plans/planner/planner.h"
 
 static const char *const templates[] = {
     [LANGUAGE_PYSPARK] = "service/code/templates/plan.py.tmpl",
@@ -44,6 +45,10 @@ static bool check_printable(const Plan *plan, Language language, GError **error)
     if (plan->layout.strategy == STRATEGY_MANUAL)
         return fail(error, ERROR_BAD_INPUT,
                     "a manual plan describes your own code, to be validated; for code, choose another strategy");
+    if (language == LANGUAGE_SQL && plan->spec->needs_on)
+        return fail(error, ERROR_BAD_INPUT,
+                    "a log cannot show all of an ON clause, and SQL code cannot take yours: check the spec's keys "
+                    "against your query, give any other terms as \"condition\", and add \"needs_on\": false");
     for (Side side = SIDE_LEFT; side < spec_side_count(plan->spec) && language == LANGUAGE_SQL; side++) {
         const SpecSide *of = &plan->spec->sides[side];
         if (!of->table)
@@ -59,8 +64,7 @@ static bool check_printable(const Plan *plan, Language language, GError **error)
 
 static void flag(json_t *flags, const char *name, bool holds)
 {
-    if (holds)
-        json_object_set_new(flags, name, json_true());
+    json_object_set_new(flags, name, json_boolean(holds || json_is_true(json_object_get(flags, name))));
 }
 
 /* A file holds only the helpers that its steps call. */
@@ -103,6 +107,9 @@ char *code_generate(const Plan *plan, Language language, const char *salts_url, 
         return fail_null(error, ERROR_USAGE, "the salts' URL must be like http://HOST/v1/plans/NAME/salts");
     g_autoptr(json_t) file = values_of_plan(plan, language);
     json_object_set_new(file, "hot_table", values_subquery_name(plan->spec, "hot_keys"));
+    json_object_update_missing_new(file, json_pack("{sb sb sb sb sb sb sb s[] s[]}", "uses_salt", false, "uses_copy",
+                                                   false, "uses_grid", false, "salts_url", false, "top", false,
+                                                   "decimal", false, "uses_table", false, "salts_text", "hot_keys"));
     json_t *steps = json_array();
     for (const Step *step = plan->rewrite->steps; step <= rewrite_result(plan->rewrite); step++) {
         if (step->kind == STEP_INPUT && language != LANGUAGE_SQL)
@@ -112,8 +119,16 @@ char *code_generate(const Plan *plan, Language language, const char *salts_url, 
         json_array_append_new(steps, print_step(plan, step, language, values));
     }
     json_object_set_new(file, "steps", steps);
-    if (salts_url && json_object_get(file, "uses_table"))
+    if (salts_url && json_is_true(json_object_get(file, "uses_table")))
         json_object_set_new(file, "salts_url", json_string(salts_url));
-    flag(file, "uses_parser", json_object_get(file, "salts_url") || json_object_get(file, "salts_text"));
+    flag(file, "uses_parser",
+         json_is_string(json_object_get(file, "salts_url")) || json_array_size(json_object_get(file, "salts_text")));
     return template_render(templates[language], "file", language, file);
+}
+
+char *code_snippet(const json_t *spec_json, Language language)
+{
+    g_autoptr(Spec) spec = planner_parse_spec(spec_json, NULL);
+    g_autoptr(Plan) plan = spec ? planner_plan(spec, NULL, NULL, NULL) : NULL;
+    return plan ? code_generate(plan, language, NULL, NULL) : NULL;
 }

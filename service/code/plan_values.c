@@ -165,8 +165,9 @@ static void add_aggregate(json_t *plan_values, const Spec *spec, size_t index)
     const char *prefix = json_string_value(json_object_get(plan_values, "prefix"));
     g_autofree char *part = g_strdup_printf("%spart_%zu", prefix, index + 1);
     g_autofree char *part_rows = g_strdup_printf("%srows_%zu", prefix, index + 1);
-    g_autoptr(json_t) values = json_pack("{ss ss? ss ss sb}", "function", function, "column", aggregate->column, "part",
-                                         part, "part_rows", part_rows, function, true);
+    g_autoptr(json_t) values =
+        json_pack("{ss ss? ss ss sb sb}", "function", function, "column", aggregate->column, "part", part, "part_rows",
+                  part_rows, "count_distinct", aggregate->function == AGGREGATE_COUNT_DISTINCT, "decimal", false);
     Columns columns = spec->sides[SIDE_LEFT].columns;
     int column = aggregate->column ? columns_find(columns, aggregate->column) : -1;
     if (column >= 0 && columns.items[column].type.kind == TYPE_DECIMAL)

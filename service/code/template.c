@@ -42,7 +42,8 @@ static bool next_tag(const Printer *printer, const char *from, Tag *tag)
     while (open[2] == '{')
         open++;
     const char *close = strstr(open, "}}"), *name = open + 2;
-    g_assert(close);
+    if (!close)
+        g_error("a template has a tag with no end");
     *tag = (Tag){open, close + 2};
     if (strchr("#^/!@>", *name)) {
         tag->kind = *name++;
@@ -68,7 +69,7 @@ static const json_t *look_up(const Scope *scope, const char *name)
         if (scope->count && g_str_equal(name, "last"))
             return json_boolean(scope->index + 1 == scope->count);
     }
-    return NULL;
+    g_error("a template uses the unknown name %s", name);
 }
 
 static void print_text(const Printer *printer, const char *filter, const json_t *value)
@@ -108,7 +109,7 @@ static void print_value(const Printer *printer, const Tag *tag, const json_t *va
             print_value(printer, tag, json_array_get(value, i));
         }
     } else {
-        g_error("a template has no value for %s", tag->name);
+        g_error("a template cannot print the object %s", tag->name);
     }
 }
 
@@ -121,7 +122,7 @@ static size_t repetitions(const json_t *value)
     return value && !json_is_false(value) && !json_is_null(value);
 }
 
-static const char *print_block(const Printer *printer, const char *text, const Scope *scope);
+static const char *print_block(const Printer *printer, const char *text, const Scope *scope, const Tag *opening);
 
 /* Returns the text after the section's closing tag. */
 static const char *print_section(const Printer *printer, const Tag *tag, const Scope *scope)
@@ -129,12 +130,12 @@ static const char *print_section(const Printer *printer, const Tag *tag, const S
     const json_t *value = scope ? look_up(scope, tag->name) : NULL;
     size_t count = repetitions(value);
     if (tag->kind == '^' || count == 0)
-        return print_block(printer, tag->end, tag->kind == '^' && count == 0 ? scope : NULL);
+        return print_block(printer, tag->end, tag->kind == '^' && count == 0 ? scope : NULL, tag);
     if (!json_is_array(value))
-        return print_block(printer, tag->end, json_is_true(value) ? scope : &(Scope){value, scope});
+        return print_block(printer, tag->end, json_is_true(value) ? scope : &(Scope){value, scope}, tag);
     const char *after = tag->end;
     for (size_t i = 0; i < count; i++)
-        after = print_block(printer, tag->end, &(Scope){json_array_get(value, i), scope, i, count});
+        after = print_block(printer, tag->end, &(Scope){json_array_get(value, i), scope, i, count}, tag);
     return after;
 }
 
@@ -150,34 +151,51 @@ static const char *find_part(const Printer *printer, const char *part)
 static void print_part(const Printer *printer, const Tag *tag, const Scope *scope)
 {
     GString *out = printer->out;
-    print_block(printer, find_part(printer, tag->name), scope);
+    const char *part = find_part(printer, tag->name);
+    if (!scope)
+        return;
+    print_block(printer, part, scope, NULL);
     if (tag->end[-1] != '\n' && out->len && out->str[out->len - 1] == '\n')
         g_string_truncate(out, out->len - 1);
 }
 
-/* Prints up to the end of the section or part, and returns what follows. With no scope it only finds that end. */
-static const char *print_block(const Printer *printer, const char *text, const Scope *scope)
+/* Prints up to the end of the section that `opening` began, or else of the part, and returns what follows. With no
+ * scope it only finds that end. */
+static const char *print_block(const Printer *printer, const char *text, const Scope *scope, const Tag *opening)
 {
-    for (Tag tag; next_tag(printer, text, &tag);) {
+    Tag tag;
+    bool has_tag;
+    while ((has_tag = next_tag(printer, text, &tag)) && tag.kind != '@') {
         if (scope)
             g_string_append_len(printer->out, text, tag.start - text);
-        if (tag.kind == '/' || tag.kind == '@')
+        if (tag.kind == '/') {
+            if (!opening || !g_str_equal(opening->name, tag.name))
+                g_error("a template closes %s, which is not the open section", tag.name);
             return tag.end;
+        }
         if (!tag.kind && scope)
             print_value(printer, &tag, look_up(scope, tag.name));
-        if (tag.kind == '>' && scope)
+        if (tag.kind == '>')
             print_part(printer, &tag, scope);
         text = tag.kind == '#' || tag.kind == '^' ? print_section(printer, &tag, scope) : tag.end;
     }
+    if (opening)
+        g_error("a template never closes the section %s", opening->name);
+    const char *end = has_tag ? tag.start : text + strlen(text);
     if (scope)
-        g_string_append(printer->out, text);
-    return text + strlen(text);
+        g_string_append_len(printer->out, text, end - text);
+    return end;
+}
+
+void template_fill(GString *out, const char *text, const char *part, Language language, const json_t *values)
+{
+    const Printer printer = {out, language, text};
+    print_block(&printer, part ? find_part(&printer, part) : text, &(Scope){values}, NULL);
 }
 
 void template_append(GString *out, const char *path, const char *part, Language language, const json_t *values)
 {
-    const Printer printer = {out, language, embedded_text(path)};
-    print_block(&printer, part ? find_part(&printer, part) : printer.file, &(Scope){values});
+    template_fill(out, embedded_text(path), part, language, values);
 }
 
 char *template_render(const char *path, const char *part, Language language, const json_t *values)

@@ -14,12 +14,15 @@
  *   {{! remark }}
  *
  * A line that holds only one section tag or remark prints nothing. A file may hold several templates, each after a
- * line "{{@part}}". A malformed template, or a {{name}} with no value, is our own mistake and aborts. */
+ * line "{{@part}}". An unknown name, even a section's, and a tag without its partner are our own mistakes, and abort.
+ */
 #pragma once
 
 #include "base/json.h"
 #include "service/code/quote.h"
 
-/* `path` is from the project's root. `part` is NULL for a file that is one template. */
+/* `part` is NULL for a text that is one template. */
+void template_fill(GString *out, const char *text, const char *part, Language language, const json_t *values);
+/* The same for an embedded file; `path` is from the project's root. */
 void template_append(GString *out, const char *path, const char *part, Language language, const json_t *values);
 char *template_render(const char *path, const char *part, Language language, const json_t *values);

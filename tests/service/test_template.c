@@ -1,5 +1,9 @@
 #include "service/code/template.h"
 
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "tests/support/test.h"
 
 TEST_LOOP(a_string_stays_one_literal, 3)
@@ -29,15 +33,52 @@ TEST(text_cannot_leave_a_comment)
     ck_assert_str_eq(out->str, "a?b?u000a coding : utf-7");
 }
 
+static char *filled(const char *text)
+{
+    g_autoptr(json_t) values = json_pack("{s[ss] sb}", "names", "{{no}}", "b", "no", false);
+    GString *out = g_string_new(NULL);
+    template_fill(out, text, NULL, LANGUAGE_SQL, values);
+    return g_string_free(out, false);
+}
+
 TEST(sections_repeat_and_values_are_not_read_as_tags)
 {
-    g_autoptr(json_t) values =
-        json_pack("{ss ss s{s[{ss ss sb} {ss ss si}]}}", "input", "rows", "hot_table", "hot_keys", "own", "keys",
-                  "column", "{{input}}", "type", "int", "casts", true, "column", "b", "type", "int", "index", 1);
-    json_object_set_new(values, "index", json_integer(0));
-    g_autofree char *text = template_render("service/code/templates/plan.sql.tmpl", "listed", LANGUAGE_SQL, values);
-    ck_assert_str_eq(text, "  SELECT /*+ BROADCAST(hot) */ t.*\n"
-                           "  FROM rows AS t LEFT SEMI JOIN hot_keys AS hot\n"
-                           "    ON try_cast(t.`{{input}}` AS int) <=> hot.key_0\n"
-                           "    AND t.`b` <=> hot.key_1\n");
+    g_autofree char *text = filled("{{#names}}{{.|name}}{{^last}} AND {{/last}}{{/names}}{{#no}}!{{/no}}");
+    ck_assert_str_eq(text, "`{{no}}` AND `b`");
+}
+
+static const struct {
+    const char *text, *complaint;
+} mistakes[] = {
+    {"{{nmaes}}", "unknown name nmaes"},
+    {"{{#nmaes}}x{{/nmaes}}", "unknown name nmaes"},
+    {"{{^nmaes}}x{{/nmaes}}", "unknown name nmaes"},
+    {"{{#nmaes}}x{{/names}}", "unknown name nmaes"},
+    {"{{#no}}x{{/names}}", "closes names"},
+    {"x{{/names}}", "closes names"},
+    {"{{#no}}x", "never closes the section no"},
+    {"{{#names}}x\n{{@next}}\n{{/names}}", "never closes the section names"},
+    {"{{#no}}{{>absent}}{{/no}}", "no part absent"},
+    {"{{names|shout}}", "unknown filter shout"},
+    {"{{names", "no end"},
+};
+
+TEST_LOOP(a_mistake_in_a_template_is_fatal, G_N_ELEMENTS(mistakes))
+{
+    int ends[2], status;
+    ck_assert_int_eq(pipe(ends), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        dup2(ends[1], STDERR_FILENO);
+        g_free(filled(mistakes[_i].text));
+        _exit(0);
+    }
+    close(ends[1]);
+    waitpid(child, &status, 0);
+    char said[512] = "";
+    ck_assert_int_gt(read(ends[0], said, sizeof said - 1), 0);
+    close(ends[0]);
+    ck_assert(WIFSIGNALED(status));
+    ck_assert_msg(strstr(said, mistakes[_i].complaint), "%s", said);
 }
