@@ -13,7 +13,7 @@ fuzz-programs: packages-build packages-fuzz
 		$(FUZZ:%=$(FUZZ_BUILD)/fuzz-%)
 
 .PRECIOUS: $(BUILD)/%.o
-$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/fuzz_%.o $(LIBRARY_OBJECTS)
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/support/plan_text.o $(LIBRARY_OBJECTS)
 	@echo "  LD $@"
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
 

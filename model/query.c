@@ -10,6 +10,43 @@ const char *input_kind_name(InputKind kind)
     return names[kind];
 }
 
+bool name_is_helper(const char *name, size_t length)
+{
+    size_t underscores = 0;
+    while (underscores < length && name[underscores] == '_')
+        underscores++;
+    return length - underscores >= strlen("unskew") && memcmp(name + underscores, "unskew", strlen("unskew")) == 0;
+}
+
+const char *call_site_in_users_code(const char *place)
+{
+    /* What Spark logs when Python, a thread pool or a server made the call. */
+    static const char *const go_betweens[] = {"NativeMethodAccessorImpl.",
+                                              "DirectMethodHandleAccessor.",
+                                              "CompletableFuture.",
+                                              "FutureTask.",
+                                              "ThreadPoolExecutor.",
+                                              "AccessController.",
+                                              "Thread.",
+                                              "Method.",
+                                              "<unknown>",
+                                              "SparkExecuteStatementOperation.",
+                                              "SparkSQLCLIDriver.",
+                                              "SparkSQLDriver.",
+                                              "SparkConnect",
+                                              "ExecuteThreadRunner.",
+                                              "SQLExecution.",
+                                              "java_gateway."};
+    const char *slash = strrchr(place, '/'), *at = strstr(place, " at "), *line = strrchr(place, ':');
+    const char *file = slash ? slash + 1 : at ? at + strlen(" at ") : place;
+    if (!line || line <= file || line[1] < '1' || line[1] > '9' || strpbrk(file, "=?@'\"") || strstr(place, "/pyspark"))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(go_betweens); i++)
+        if (g_str_has_prefix(file, go_betweens[i]))
+            return NULL;
+    return file;
+}
+
 const PlanNode *node_next_sibling(const PlanNode *node)
 {
     const PlanNode *parent = node->parent;

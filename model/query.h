@@ -26,6 +26,8 @@ typedef enum {
     NODE_WRITE,
     NODE_UNION,
     NODE_SUBQUERY,
+    NODE_COALESCE, /* coalesce(n): runs all below it in that many tasks */
+    NODE_LIMIT,
     NODE_KIND_COUNT,
 } NodeKind;
 
@@ -46,8 +48,13 @@ typedef enum {
     NODE_RUNNING_FRAME = 1 << 11, /* from the first row to the current one's peers */
     NODE_OTHER_FRAME = 1 << 12,
     NODE_WHOLE_FRAME = 1 << 13,
-    NODE_CALLS_CUT = 1 << 14, /* it has more functions than `calls` */
-    NODE_HELPER = 1 << 15,    /* a join by which one of our cures looks its hot keys up */
+    NODE_CALLS_CUT = 1 << 14,   /* it has more functions than `calls` */
+    NODE_HELPER = 1 << 15,      /* a join or generator by which one of our cures gives rows their salts */
+    NODE_GENERATOR = 1 << 16,   /* explode() and its kin; its keys are the columns in its argument */
+    NODE_EXPANDS = 1 << 17,     /* repeats each row, for a rollup or several distinct counts */
+    NODE_GROUP_LIMIT = 1 << 18, /* keeps each key's first rows, for a window's top-N */
+    NODE_DROPS_ROWS = 1 << 19,  /* a sample, or a limit within each task */
+    NODE_SESSIONS = 1 << 20,    /* merges or keeps a stream's session windows */
 } NodeFlag;
 
 typedef enum { SPREAD_UNKNOWN, SPREAD_HASH, SPREAD_RANGE, SPREAD_SINGLE, SPREAD_ROUND_ROBIN, SPREAD_COUNT } Spread;
@@ -66,6 +73,7 @@ typedef enum {
     KEY_UNKNOWN = 1 << 9,      /* how it is computed was cut from the plan's text, or not understood */
     KEY_MASKED = 1 << 10,      /* `expression` lacks a literal or a part, so it cannot be run as it stands */
     KEY_COUNTED_OFF = 1 << 11, /* comes out of explode() of a constant list or a sequence, as a salt's copies do */
+    KEY_HELPER = 1 << 12,      /* made from a column that one of our cures added */
 } KeyFlag;
 
 typedef struct {
@@ -118,6 +126,7 @@ typedef struct {
 typedef struct {
     int64_t tasks, skewed_partitions, skewed_splits;
     Distribution believed_bytes; /* AQE's estimate of each task's share */
+    int64_t empty_partitions;    /* (2) one more than their number; 0 if Spark does not report it */
     int64_t largest_task;        /* the index of the task with the largest estimate */
 } AqeRead;
 
@@ -138,9 +147,13 @@ struct PlanNode {
     Spread spread;
     ExchangeOrigin origin;
     int64_t partitions;
+    int64_t made_partitions;    /* (2) of an exchange: a sort may make fewer than it asks for; 0 if unknown */
+    int64_t advisory_bytes;     /* (2) of an exchange that has its own; else 0 */
     const char *table, *format; /* of a scan */
-    uint64_t source;     /* (2) of a scan: tells tables of one name apart, and is the same every day; 0 if unknown */
-    PlanInput inputs[2]; /* (2) of a join; of an exchange, below the map side's aggregate; of a scan, itself */
+    const char *former_table;   /* (2) what release 0.1 called the scan's table, if that differs; else NULL */
+    uint64_t source; /* (2) of a scan: tells tables of one name apart, and is the same every day; 0 if unknown */
+    PlanInput
+        inputs[2]; /* (2) of an operator with keys; of an exchange, below the map side's aggregate; of a scan, itself */
     /* (2) Of a filter or scan that drops rows as the user asked; else 0. The shape hashes its columns and comparisons.
      * Within a query, filters have one number only if their literals are equal too. */
     uint64_t filter_shape;
@@ -176,6 +189,12 @@ typedef struct {
     uint32_t node_count;
     uint32_t index; /* in its run */
 } Query;
+
+/* Whether one of our cures gave a column this name. */
+bool name_is_helper(const char *name, size_t length);
+/* The file and line of "/jobs/main.py:11" or "save at Job.scala:12", which it points into; NULL if that is not the
+ * user's own code. */
+const char *call_site_in_users_code(const char *place);
 
 /* NULL if there is no such child. */
 const PlanNode *node_child(const PlanNode *node, uint32_t position);

@@ -89,7 +89,8 @@ typedef struct {
 /* One attempt of a stage. */
 typedef struct {
     int64_t id, attempt;
-    const char *name; /* its call site, or NULL */
+    const char *name;        /* its call site, or NULL */
+    const char *description; /* of its job, masked as a query's is; NULL if it has none, or has a query */
     StageStatus status;
     bool streaming;
     int64_t submitted_ms, completed_ms; /* 0 if unknown */
@@ -133,6 +134,7 @@ typedef struct {
     const char *databricks_job; /* the name of the job that the cluster ran; NULL if the log shows none */
     bool complete;              /* the log has its start, its end and every part between */
     Ending ending;
+    bool is_format_1;         /* stored by release 0.1, so its queries lack the members marked (2) */
     int64_t events;           /* whole ones: of two logs of a run, the one with more says more */
     int64_t start_ms, end_ms; /* `end_ms` of an unfinished log is its latest time */
     SparkSettings settings;   /* at start-up */

@@ -40,6 +40,10 @@ static void scan_property(JsonCursor *json, Slice name, OtherEvent *event)
             settings_state(&event->settings, setting, value);
     } else if (slice_is(name, "spark.sql.execution.id")) {
         event->execution_id = cursor_try_quantity(json);
+    } else if (slice_is(name, "spark.job.description")) {
+        event->description = cursor_string(json);
+    } else if (slice_is(name, "callSite.short")) {
+        event->call_site = cursor_string(json);
     } else if (slice_is(name, "spark.app.startTime")) {
         event->app_start_ms = cursor_try_quantity(json);
     } else if (slice_is(name, "spark.app.id")) {
@@ -138,6 +142,12 @@ static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *b
         other->plan = cursor_skip(json);
     } else if (slice_is(key, "executionId")) {
         other->execution_id = cursor_quantity(json);
+    } else if (slice_is(key, "rootExecutionId")) {
+        other->root_execution_id = cursor_try_quantity(json);
+    } else if (slice_is(key, "description")) {
+        other->description = cursor_string(json);
+    } else if (slice_is(key, "details")) {
+        other->stack = cursor_string(json);
     } else if (slice_is(key, "Timestamp") || slice_is(key, "time") || slice_is(key, "Submission Time") ||
                slice_is(key, "Completion Time")) {
         event->time_ms = cursor_quantity(json);
@@ -168,7 +178,7 @@ static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *b
 
 static bool scan_other(JsonCursor *json, Event *event, EventBatch *batch)
 {
-    event->other = (OtherEvent){.execution_id = NO_EXECUTION};
+    event->other = (OtherEvent){.root_execution_id = NO_EXECUTION, .execution_id = NO_EXECUTION};
     JSON_EACH_MEMBER (json, key)
         if (event->kind == EVENT_IGNORED)
             cursor_skip(json);

@@ -73,7 +73,8 @@ typedef struct {
 typedef struct {
     Slice stage_name, version, app_name, app_id, app_attempt, context_id, plan;
     int64_t app_start_ms, submitted_ms, planned_tasks, rollover;
-    int64_t execution_id;
+    Slice description, stack, call_site;
+    int64_t execution_id, root_execution_id;
     int64_t job_id, exit_code;
     Mishap mishap;
     bool failed, streaming, databricks;

@@ -1,11 +1,13 @@
 #include "parsers/log/executions.h"
 
+#include "parsers/query/origin.h"
 #include "parsers/query/tree.h"
 
 typedef struct {
     int64_t id;
     SparkSettings settings;
-    GString *plan; /* NULL once parsed */
+    QueryOrigin origin, outer; /* its own, and that of the statement which it runs for */
+    GString *plan;             /* NULL once parsed */
     GArray *driver_updates;
     bool has_uneven_stage, may_drop_stages;
 } Execution;
@@ -58,6 +60,10 @@ static bool parse_plan(Executions *executions, Execution *execution, GError **er
         return false;
     if (query) {
         query->execution_id = execution->id;
+        QueryOrigin origin = execution->origin;
+        origin_inherit(&origin, &query->origin);
+        origin_inherit(&origin, &execution->outer);
+        query->origin = origin;
         g_ptr_array_add(executions->queries, query);
     }
     return true;
@@ -75,6 +81,23 @@ static bool replace_plan(Executions *executions, Execution *execution, Slice pla
     return true;
 }
 
+static void start(Executions *executions, Execution *execution, const OtherEvent *event)
+{
+    execution->settings = event->settings;
+    execution->origin = origin_read(event->description, event->stack, executions->arena);
+    plan_tree_add_target(event->plan, &execution->origin, executions->arena);
+    const Execution *root = g_hash_table_lookup(executions->by_id, &event->root_execution_id);
+    if (root && root != execution)
+        execution->outer = root->origin;
+}
+
+void executions_note_job(Executions *executions, const OtherEvent *job)
+{
+    Execution *execution = g_hash_table_lookup(executions->by_id, &job->execution_id);
+    if (execution)
+        origin_add_call_site(&execution->origin, job->call_site, executions->arena);
+}
+
 bool executions_fold(Executions *executions, const Event *event, const Update *updates, GError **error)
 {
     Execution *execution = g_hash_table_lookup(executions->by_id, &event->other.execution_id);
@@ -89,7 +112,7 @@ bool executions_fold(Executions *executions, const Event *event, const Update *u
         g_ptr_array_add(executions->in_order, execution);
     }
     if (event->kind == EVENT_SQL_START)
-        execution->settings = event->other.settings;
+        start(executions, execution, &event->other);
     if (event->kind == EVENT_DRIVER_UPDATES && execution->plan) {
         if (!execution->driver_updates)
             execution->driver_updates = g_array_new(FALSE, FALSE, sizeof(Update));

@@ -12,6 +12,8 @@ void executions_free(Executions *executions);
 
 /* Takes the SQL events and the driver's updates. */
 bool executions_fold(Executions *executions, const Event *event, const Update *updates, GError **error);
+/* A job may know its query's call site when the query has a description in that place. */
+void executions_note_job(Executions *executions, const OtherEvent *job);
 /* The execution's changed settings; NULL if it is unknown. */
 const SparkSettings *executions_settings(Executions *executions, int64_t id);
 /* AQE drops all that lies under a stage whose result is empty. So the current plan is kept, though another follows,

@@ -5,6 +5,7 @@
 
 #include "parsers/log/stage_tasks.h"
 #include "parsers/query/binding.h"
+#include "parsers/query/origin.h"
 
 enum { LONGEST_HOST = 255, LONGEST_CALL_SITE = 200 };
 
@@ -13,6 +14,7 @@ typedef struct {
     int64_t execution_id;
     const SparkSettings *settings; /* NULL until known */
     bool streaming;
+    const char *description; /* outside a SQL execution */
 } Context;
 
 /* What all attempts of a stage share. */
@@ -115,6 +117,13 @@ static const char *keep_call_site(Stages *stages, Slice name)
     return arena_printf(stages->run->arena, "%.*s at %s", (int)(at - text), text, file);
 }
 
+static const char *keep_description(Stages *stages, const OtherEvent *event)
+{
+    if (event->execution_id != NO_EXECUTION || !event->description.length)
+        return NULL;
+    return origin_read(event->description, (Slice){0}, stages->run->arena).where.description;
+}
+
 static Context read_context(Stages *stages, const OtherEvent *event)
 {
     SparkSettings settings = event->settings;
@@ -124,7 +133,8 @@ static Context read_context(Stages *stages, const OtherEvent *event)
     settings_inherit(&settings, &stages->run->settings);
     if (!g_hash_table_contains(stages->settings, &settings))
         g_hash_table_add(stages->settings, arena_copy(stages->run->arena, &settings, 1, sizeof settings));
-    return (Context){event->execution_id, g_hash_table_lookup(stages->settings, &settings), event->streaming};
+    return (Context){event->execution_id, g_hash_table_lookup(stages->settings, &settings), event->streaming,
+                     keep_description(stages, event)};
 }
 
 static Family *find_family(Stages *stages, int64_t id)
@@ -141,6 +151,7 @@ static Family *find_family(Stages *stages, int64_t id)
 static bool start_job(Stages *stages, const Event *event, const Update *stage_ids, GError **error)
 {
     Context context = read_context(stages, &event->other);
+    executions_note_job(stages->executions, &event->other);
     for (uint32_t i = 0; i < event->update_count; i++) {
         find_family(stages, stage_ids[i].id)->context = context;
         /* AQE lists a finished stage again, under a new id, in each later job. */
@@ -289,6 +300,7 @@ int64_t stages_finish(Stages *stages, const GPtrArray *queries)
         *stage = attempt->stage;
         stage->settings = attempt->context.settings ? attempt->context.settings : &run->settings;
         stage->streaming = attempt->context.streaming;
+        stage->description = attempt->context.description;
         execution_ids[i] = attempt->context.execution_id;
         with_holes += stage_lacks_tasks(stage);
     }

@@ -110,7 +110,8 @@ static void bind_series(Stage *stage, const GArray *places, const Place *elected
         Series series = stage->series[i];
         series.node = find_node(places, &series, elected);
         bool is_rows_of_note = series.node && (node_is_join(series.node) || series.node->kind == NODE_SCAN ||
-                                               series.node->kind == NODE_CACHE || series.node->kind == NODE_AGGREGATE);
+                                               series.node->kind == NODE_CACHE || series.node->kind == NODE_AGGREGATE ||
+                                               series.node->flags & NODE_GENERATOR);
         if (series.kind == SERIES_ROWS ? !is_rows_of_note : !series.node && series.kind != SERIES_READ)
             continue;
         for (Task *task = stage->notable; task < stage->notable + stage->notable_count; task++)

@@ -1,304 +1,423 @@
 #include "parsers/query/lineage.h"
 
-enum { LONGEST_NAME = 255, MAX_KEYS = 64, MAX_STEPS = 200 };
-
-#define UNNAMED "expression"
-
-typedef struct {
-    int64_t id;
-    Slice name;       /* absent if it may hold a literal */
-    Slice expression; /* absent for a leaf's column */
-    const char *table;
-    Slice schema;
-    KeyFlag flags;
-} Column;
-
-struct Lineage {
-    Arena *arena, *scratch;
-    GHashTable *columns;
+enum {
+    LONGEST_NAME = 255,
+    MAX_NODES_SEARCHED = 200, /* for the table of a column that Spark cut from its list */
+    MAX_REPEATS = 100,
+    MAX_OUTPUTS = 1000,
 };
 
-Lineage *lineage_new(Arena *arena)
+/* What is known of one node's columns. */
+typedef struct {
+    Column **listed;
+    size_t listed_count;
+    Slice schema;
+    bool is_cut;      /* `listed` lacks some */
+    bool hides;       /* it may compute columns that its text does not show */
+    bool lacks_below; /* at or below it, some column is not shown */
+} NodeColumns;
+
+struct Lineage {
+    const Query *query;
+    Arena *arena, *scratch;
+    GHashTable *by_id;
+    NodeColumns *nodes;
+    const PlanNode *current;
+    GPtrArray *listing; /* the current node's, while it is read */
+};
+
+Lineage *lineage_new(const Query *query, Arena *arena)
 {
     Lineage *lineage = g_new(Lineage, 1);
-    *lineage = (Lineage){arena, arena_new(), g_hash_table_new(g_int64_hash, g_int64_equal)};
+    *lineage = (Lineage){query,
+                         arena,
+                         arena_new(),
+                         g_hash_table_new(g_int64_hash, g_int64_equal),
+                         .nodes = g_new0(NodeColumns, query->node_count),
+                         .current = query->nodes,
+                         .listing = g_ptr_array_new()};
     return lineage;
 }
 
 void lineage_free(Lineage *lineage)
 {
-    g_hash_table_unref(lineage->columns);
+    g_hash_table_unref(lineage->by_id);
+    g_ptr_array_unref(lineage->listing);
     arena_free(lineage->scratch);
+    g_free(lineage->nodes);
     g_free(lineage);
 }
 
-static const Column *find(const Lineage *lineage, int64_t id)
+Arena *lineage_arena(const Lineage *lineage)
 {
-    return g_hash_table_lookup(lineage->columns, &id);
+    return lineage->arena;
 }
 
-static void define(Lineage *lineage, Column column)
+Arena *lineage_scratch(const Lineage *lineage)
 {
-    if (!find(lineage, column.id))
-        g_hash_table_add(lineage->columns, arena_copy(lineage->scratch, &column, 1, sizeof column));
+    return lineage->scratch;
+}
+
+static NodeColumns *columns_of(const Lineage *lineage, const PlanNode *node)
+{
+    return &lineage->nodes[node - lineage->query->nodes];
+}
+
+const PlanNode *lineage_enter(Lineage *lineage, const PlanNode *node)
+{
+    const PlanNode *before = lineage->current;
+    lineage->current = node;
+    return before;
+}
+
+static void note_lack(Lineage *lineage)
+{
+    for (const PlanNode *node = lineage->current; node && !columns_of(lineage, node)->lacks_below; node = node->parent)
+        columns_of(lineage, node)->lacks_below = true;
+}
+
+void lineage_add_unseen(Lineage *lineage)
+{
+    columns_of(lineage, lineage->current)->hides = true;
+    note_lack(lineage);
+}
+
+/* Spark resolves names in any case, and prints a reference as the user spelled it. */
+static bool is_same_name(Slice one, Slice other)
+{
+    return one.length == other.length && (!one.length || g_ascii_strncasecmp(one.at, other.at, one.length) == 0);
+}
+
+static bool ends_in_name(Slice text, Slice name)
+{
+    return text.length >= name.length && is_same_name(slice_from(text, text.at + text.length - name.length), name);
 }
 
 /* Spark names an unnamed column after its expression, literals and all. */
 static Slice safe_name(Slice name)
 {
-    bool is_expression = slice_has(name, "(") || slice_has(name, "[") || slice_starts(name, "CASE ");
+    for (size_t i = 0; i < MIN(name.length, LONGEST_NAME); i++)
+        if (name.at[i] == '(' || name.at[i] == '[' || name.at[i] == '\'')
+            return (Slice){0};
+    bool has_spaces = name.length && memchr(name.at, ' ', name.length);
+    bool is_expression = has_spaces && (slice_starts(name, "CASE ") || slice_has(name, "LIKE "));
     return is_expression || !name.length || name.length > LONGEST_NAME ? (Slice){0} : name;
 }
 
-void lineage_add_columns(Lineage *lineage, Slice list, const char *table, Slice schema, KeyFlag flags)
+static Column *find_id(const Lineage *lineage, int64_t id)
 {
-    for (Attribute attribute; plan_next_attribute(&list, &attribute);) {
-        Slice name = slice_starts(attribute.before, ",") ? slice_after(attribute.before, ",") : attribute.before;
-        name = slice_trim(name);
-        /* A stored table's columns are names, however they look. */
-        bool is_stored = schema.at && name.length > 0 && name.length <= LONGEST_NAME;
-        define(lineage, (Column){attribute.id, is_stored ? name : safe_name(name), {0}, table, schema, flags});
-    }
+    return g_hash_table_lookup(lineage->by_id, &id);
 }
 
-void lineage_add_aliases(Lineage *lineage, Slice list)
+/* A reused exchange repeats its subtree, so the first definition that shows anything stands. */
+static Column *define(Lineage *lineage, const Reference *reference, ColumnOrigin origin, Slice text)
 {
-    for (Slice item; slice_has(list, " AS ") && plan_next_item(&list, &item);) {
-        Slice target = {0};
-        for (Slice rest = item; (rest = slice_after(rest, " AS ")).at;)
-            target = rest;
-        Attribute alias;
-        if (!target.at || !plan_is_attribute(target, &alias))
-            continue;
-        Slice expression = {item.at, item.length - target.length - strlen(" AS ")};
-        bool names_a_literal =
-            expression.length == alias.before.length && memcmp(expression.at, alias.before.at, expression.length) == 0;
-        define(lineage, (Column){alias.id, names_a_literal ? (Slice){0} : safe_name(alias.before), expression});
-    }
-}
-
-/* Takes off what Spark wraps around a key, noting the outermost cast's type. */
-static Slice unwrap(Slice text, Slice *type)
-{
-    static const char *const neutral[] = {"knownfloatingpointnormalized", "normalizenanandzero", "knownnotnull",
-                                          "promote_precision"};
-    for (int step = 0; step < MAX_STEPS; step++) {
-        Slice inner = plan_arguments(text, "cast");
-        inner = inner.at ? inner : plan_arguments(text, "ansi_cast");
-        Slice target = {0};
-        for (Slice rest = inner; (rest = slice_after(rest, " as ")).at;)
-            target = rest;
-        if (target.at) {
-            inner.length -= target.length + strlen(" as ");
-            *type = type->at ? *type : target;
-        }
-        for (size_t i = 0; !inner.at && i < G_N_ELEMENTS(neutral); i++)
-            inner = plan_arguments(text, neutral[i]);
-        if (!inner.at)
-            break;
-        text = inner;
-    }
-    return text;
-}
-
-static Slice type_in_schema(Slice schema, Slice name)
-{
-    int depth = 0;
-    Slice rest = {0};
-    for (size_t i = 0; schema.at && !rest.at && i + name.length + 2 < schema.length; i++) {
-        const char *field = schema.at + i + 1;
-        depth += (field[-1] == '<') - (field[-1] == '>');
-        if (depth == 1 && strchr("<,", field[-1]) && field[name.length] == ':' &&
-            memcmp(field, name.at, name.length) == 0)
-            rest = (Slice){field + name.length + 1, schema.length - i - name.length - 2};
-    }
-    Slice type = slice_word(rest);
-    if (slice_starts(rest, "decimal("))
-        type.length += MIN(plan_inside(rest, '(').length + 2, rest.length - type.length);
-    return type;
-}
-
-static const char *keep_type(Lineage *lineage, Slice type)
-{
-    static const char *const known[] = {"boolean", "tinyint", "smallint", "int",       "bigint",        "float",
-                                        "double",  "string",  "date",     "timestamp", "timestamp_ntz", "binary"};
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if (type.at && type.length == strlen(known[i]) && memcmp(type.at, known[i], type.length) == 0)
-            return known[i];
-    Slice digits = plan_arguments(type, "decimal");
-    if (!digits.length || digits.length > strlen("38,38") || strspn(digits.at, "0123456789,") != digits.length)
-        return NULL;
-    return arena_strndup(lineage->arena, type.at, type.length);
-}
-
-static const char *keep_name(Lineage *lineage, Slice name)
-{
-    return name.at ? arena_strndup(lineage->arena, name.at, name.length) : UNNAMED;
-}
-
-static Slice name_of(const Lineage *lineage, const Attribute *attribute)
-{
-    const Column *column = find(lineage, attribute->id);
-    return column ? column->name : safe_name(attribute->before);
-}
-
-/* Spark computes a grouping or window key in a column of its own, which the user's DataFrame does not have. */
-static bool is_users_name(Slice name)
-{
-    return name.at && !slice_starts(name, "_groupingexpression") && !slice_starts(name, "_nondeterministic") &&
-           !(slice_starts(name, "_w") && name.length > 2 && json_is_digit(name.at[name.length - 1]) &&
-             name.length <= strlen("_we99"));
-}
-
-const char *lineage_column_name(Lineage *lineage, Slice text)
-{
-    Attribute attribute;
-    Slice name = plan_is_attribute(text, &attribute) ? name_of(lineage, &attribute) : (Slice){0};
-    return is_users_name(name) ? keep_name(lineage, name) : NULL;
-}
-
-/* Follows renamings and casts down from `*text`, which becomes the expression that computes the value. Returns the
- * last column on the way; `*id` is its id, or stays as it is if `*text` was no column to begin with. */
-static const Column *follow(const Lineage *lineage, Slice *text, int64_t *id, Slice *type)
-{
-    const Column *column = NULL;
-    Attribute attribute;
-    for (int step = 0; step < MAX_STEPS && plan_is_attribute(unwrap(*text, type), &attribute); step++) {
-        *type = !type->at && attribute.is_bigint ? slice_of("bigint") : *type;
-        *id = attribute.id;
-        column = find(lineage, attribute.id);
-        *text = column ? column->expression : (Slice){0};
-    }
+    Column *column = find_id(lineage, reference->id);
+    if (column && (column->origin != COLUMN_HIDDEN || column->repeats || origin == COLUMN_HIDDEN))
+        return column;
+    bool is_new = !column;
+    column = is_new ? arena_array(lineage->scratch, Column, 1) : column;
+    *column = (Column){reference->id,
+                       reference->name,
+                       safe_name(reference->name),
+                       reference->is_bigint,
+                       name_is_helper(reference->name.at, reference->name.length),
+                       origin,
+                       lineage->current,
+                       text};
+    if (is_new)
+        g_hash_table_add(lineage->by_id, column);
     return column;
 }
 
-typedef struct {
-    const PlanKeys *keys;
-    PlanKey *key;
-    int steps;
-    bool uses_key, uses_other;
-} Trace;
-
-/* Visits all that goes into a computed key. */
-static void trace(const Lineage *lineage, Slice expression, Trace *state)
+/* The place and the type of a field of `struct<...>`; absent if it has none of that name. */
+static Slice find_field(Slice schema, Slice name, int64_t *position)
 {
-    PlanKey *key = state->key;
-    if (slice_has(expression, "hash(") || slice_has(expression, "hash64(") || slice_has(expression, "crc32("))
-        key->flags |= KEY_HASHED;
-    if (slice_has(expression, "pmod(") || slice_has(expression, " % "))
-        key->flags |= KEY_REMAINDER;
-    if (slice_has(expression, "rand(") || slice_has(expression, "random(") || slice_has(expression, "uuid(") ||
-        slice_has(expression, "monotonically_increasing_id(") || slice_has(expression, "SPARK_PARTITION_ID("))
-        key->flags |= KEY_RANDOM;
-    for (Attribute attribute; plan_next_attribute(&expression, &attribute);) {
-        const Column *column = find(lineage, attribute.id);
-        bool is_key = false;
-        for (const PlanKey *other = state->keys->items; other < state->keys->items + state->keys->count; other++)
-            is_key |= other != key && other->id == attribute.id;
-        state->uses_key |= is_key;
-        if (is_key)
+    int depth = 0;
+    *position = -1;
+    for (size_t i = 0; schema.at && name.length && i + name.length + 2 < schema.length; i++) {
+        char byte = schema.at[i];
+        depth += (byte == '<' || byte == '(') - (byte == '>' || byte == ')');
+        if (depth != 1 || (byte != '<' && byte != ','))
             continue;
-        if (column && column->expression.at && ++state->steps < MAX_STEPS) {
-            trace(lineage, column->expression, state);
-            continue;
-        }
-        state->uses_other = true;
-        key->flags |= column ? column->flags : 0;
-        key->table = key->table || !column ? key->table : column->table;
+        ++*position;
+        Slice field = slice_from(schema, schema.at + i + 1);
+        if (field.at[name.length] == ':' && is_same_name((Slice){field.at, name.length}, name))
+            return slice_from(field, field.at + name.length + 1);
     }
+    return (Slice){0};
 }
 
-/* Whether Spark itself would add this cast to a comparison. Any other is the user's, and part of the key. */
-static bool is_coercion(const char *from, const char *to)
+Slice lineage_stored_type(const Lineage *lineage, const Column *column)
 {
-    static const char *const widening[] = {"tinyint", "smallint", "int", "bigint", "decimal", "float", "double"};
-    if (!to || g_str_equal(to, "string"))
-        return false;
-    if (!from)
-        return !g_str_equal(to, "date");
-    if (g_str_equal(from, "string") || g_str_has_prefix(to, "timestamp"))
-        return g_str_equal(from, "string") || g_str_equal(from, "date") || g_str_has_prefix(from, "timestamp");
-    bool reached_from = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(widening); i++) {
-        reached_from |= g_str_has_prefix(from, widening[i]);
-        if (g_str_has_prefix(to, widening[i]))
-            return reached_from;
+    int64_t position;
+    Slice rest = find_field(columns_of(lineage, column->node)->schema, column->spelling, &position);
+    Slice type = slice_word(rest);
+    if (slice_starts(rest, "decimal("))
+        type.length += MIN(plan_inside(rest, '(').length + 2, rest.length - type.length);
+    return slice_starts(rest, "string collate") ? (Slice){0} : type;
+}
+
+/* A table's columns have ids that follow each other, and all that is computed from them has later ones. */
+static bool continues_list(const NodeColumns *scan, int64_t id, int64_t position)
+{
+    int64_t last = (int64_t)scan->listed_count - 1;
+    return last >= 0 && id - scan->listed[last]->id == position - last;
+}
+
+/* The one scan below that can have given a column which no list shows. */
+static const PlanNode *find_cut_scan(const Lineage *lineage, const Reference *reference)
+{
+    const PlanNode *top = lineage->current, *found = NULL;
+    bool is_doubtful = top->size > MAX_NODES_SEARCHED;
+    for (const PlanNode *node = top + 1; node < top + MIN(top->size, MAX_NODES_SEARCHED); node++) {
+        const NodeColumns *columns = columns_of(lineage, node);
+        int64_t position;
+        is_doubtful |= columns->hides;
+        if (!columns->is_cut || !find_field(columns->schema, reference->name, &position).at ||
+            position < (int64_t)columns->listed_count)
+            continue;
+        if (continues_list(columns, reference->id, position))
+            return node;
+        is_doubtful |= found != NULL;
+        found = node;
+    }
+    return is_doubtful ? NULL : found;
+}
+
+/* A stored table's columns are names, however they look. */
+static Column *define_stored(Lineage *lineage, const Reference *reference, const PlanNode *scan)
+{
+    const PlanNode *reader = lineage_enter(lineage, scan);
+    Column *column = define(lineage, reference, COLUMN_STORED, (Slice){0});
+    if (columns_of(lineage, scan)->schema.at && column->spelling.length > 0 && column->spelling.length <= LONGEST_NAME)
+        column->name = column->spelling;
+    lineage_enter(lineage, reader);
+    return column;
+}
+
+Column *lineage_find(Lineage *lineage, const Reference *reference)
+{
+    Column *column = find_id(lineage, reference->id);
+    if (column && !is_same_name(column->spelling, reference->name))
+        return NULL;
+    bool may_be_cut = !column || (column->origin == COLUMN_HIDDEN && !column->repeats);
+    const PlanNode *scan =
+        may_be_cut && reference->name.length <= LONGEST_NAME && columns_of(lineage, lineage->current)->lacks_below
+            ? find_cut_scan(lineage, reference)
+            : NULL;
+    return scan ? define_stored(lineage, reference, scan) : column;
+}
+
+Column *lineage_assume(Lineage *lineage, const Reference *reference)
+{
+    Column *column = lineage_find(lineage, reference);
+    return column || find_id(lineage, reference->id) ? column : define(lineage, reference, COLUMN_HIDDEN, (Slice){0});
+}
+
+bool lineage_may_be_column(const Lineage *lineage, const Reference *reference)
+{
+    const Column *column = find_id(lineage, reference->id);
+    return column ? ends_in_name(reference->name, column->spelling)
+                  : columns_of(lineage, lineage->current)->lacks_below;
+}
+
+static void finish_listing(Lineage *lineage, bool is_cut)
+{
+    NodeColumns *columns = columns_of(lineage, lineage->current);
+    columns->listed = arena_copy(lineage->scratch, lineage->listing->pdata, lineage->listing->len, sizeof(Column *));
+    columns->listed_count = lineage->listing->len;
+    columns->is_cut = is_cut;
+    g_ptr_array_set_size(lineage->listing, 0);
+    if (is_cut)
+        note_lack(lineage);
+}
+
+/* Takes the next of a list of plain references, which `]` or the text's end closes. */
+static bool take_reference(Slice *list, Reference *reference)
+{
+    for (Slice rest = *list; reference_next(list->at, rest, reference); rest = slice_from(rest, reference->end)) {
+        Slice after = slice_from(rest, reference->end);
+        if (after.length && after.at[0] != ',' && after.at[0] != ']')
+            continue;
+        *list =
+            slice_starts(after, ",") ? slice_from(after, after.at + 1 + slice_starts(after, ", ")) : (Slice){after.at};
+        return true;
     }
     return false;
 }
 
-static Slice first_column_in(const Lineage *lineage, Slice expression)
+void lineage_add_scan(Lineage *lineage, Slice text, Slice schema)
 {
-    Attribute first;
-    const Column *column = plan_next_attribute(&expression, &first) ? find(lineage, first.id) : NULL;
-    return column && is_users_name(column->name) ? column->name : (Slice){0};
+    columns_of(lineage, lineage->current)->schema = schema;
+    Reference reference;
+    Slice rest = text, list = {0};
+    if (take_reference(&rest, &reference) && slice_has(reference.name, "["))
+        list = slice_from(text, slice_after_last(reference.name, "[").at);
+    while (!slice_starts(list, "... ") && take_reference(&list, &reference))
+        g_ptr_array_add(lineage->listing, define_stored(lineage, &reference, lineage->current));
+    /* The SQL of release 0.1 keeps its salts in an inline table whose columns are `key_0` and on. */
+    GPtrArray *listing = lineage->listing;
+    bool holds_salts =
+        !lineage->current->table && listing->len && slice_is(((Column *)listing->pdata[0])->spelling, "key_0");
+    for (size_t i = 0; holds_salts && i < listing->len; i++)
+        ((Column *)listing->pdata[i])->is_helper = true;
+    bool is_cut = list.length > 0 || listing->len == 0;
+    finish_listing(lineage, is_cut);
+    if (is_cut && !schema.at)
+        lineage_add_unseen(lineage);
 }
 
-static PlanKey read_key(Lineage *lineage, Slice text, Slice *computation)
+/* The alias in the text after an item's last column. A name can hold " AS " too, as `CAST(a AS INT)` does. */
+static Slice find_alias(Slice tail)
 {
-    PlanKey key = {.id = -1};
-    Slice cast = {0}, type = {0}, bare = unwrap(text, &cast);
-    *computation = bare;
-    const Column *source = follow(lineage, computation, &key.id, &type);
-    if (source && !source->expression.at) {
-        key.table = source->table;
-        key.flags |= source->flags;
-        type = type.at || !source->name.at ? type : type_in_schema(source->schema, source->name);
+    for (Slice name = tail; (name = slice_after(name, " AS ")).at;)
+        if (is_whole_name(name))
+            return name;
+    return slice_after_last(tail, " AS ");
+}
+
+/* The column, if the text from an item's start to this reference is all of the item. `tail` is the part of that text
+ * after any earlier reference. */
+static Column *read_item(Lineage *lineage, Reference reference, Slice tail)
+{
+    Slice item = reference.name;
+    Column *known = tail.at == item.at ? lineage_find(lineage, &reference) : NULL;
+    if (known)
+        return known;
+    reference.name = find_alias(tail);
+    if (!reference.name.at) {
+        reference.name = item;
+        return tail.at == item.at && is_whole_name(item) ? lineage_assume(lineage, &reference) : NULL;
     }
-    key.type = keep_type(lineage, cast.at ? cast : type);
-    Attribute attribute;
-    Slice name = plan_is_attribute(bare, &attribute) ? name_of(lineage, &attribute) : (Slice){0};
-    if (!is_users_name(name) || (cast.at && !is_coercion(keep_type(lineage, type), key.type)))
-        key.flags |= KEY_EXPRESSION;
-    key.name = keep_name(lineage, is_users_name(name) ? name : first_column_in(lineage, *computation));
-    return key;
+    known = find_id(lineage, reference.id);
+    if (known && !is_same_name(known->spelling, reference.name))
+        return NULL;
+    Slice text = slice_between(item.at, reference.name.at - strlen(" AS "));
+    Column *column = define(lineage, &reference, COLUMN_COMPUTED, text);
+    if (is_same_name(text, reference.name)) /* a literal, named after itself */
+        column->name = (Slice){0};
+    return column;
 }
 
-/* `a <=> b` becomes the two keys `coalesce(a, 0), isnull(a)`. Takes the second off the list. */
-static bool take_null_safe(Slice *item, Slice *list)
+/* Items are found by the references that end them, so no bracket in a literal can mislead. */
+void lineage_add_projection(Lineage *lineage, Slice list)
 {
-    Slice ignored = {0}, rest = *list, next, column;
-    Slice arguments = plan_arguments(unwrap(*item, &ignored), "coalesce");
-    if (!plan_next_item(&arguments, &column) || !plan_next_item(&rest, &next))
-        return false;
-    Slice tested = plan_arguments(next, "isnull");
-    if (!tested.at || tested.length != column.length || memcmp(tested.at, column.at, column.length) != 0)
-        return false;
-    *item = column;
-    *list = rest;
-    return true;
-}
-
-static uint32_t take_sort_order(Slice *item)
-{
-    uint32_t flags =
-        !slice_drop_suffix(item, " NULLS FIRST") && slice_drop_suffix(item, " NULLS LAST") ? KEY_NULLS_LAST : 0;
-    return flags | (!slice_drop_suffix(item, " ASC") && slice_drop_suffix(item, " DESC") ? KEY_DESCENDING : 0);
-}
-
-PlanKeys lineage_keys(Lineage *lineage, Slice list, uint32_t *node_flags)
-{
-    PlanKey items[MAX_KEYS];
-    Slice computations[MAX_KEYS];
-    PlanKeys keys = {items};
-    for (Slice item; plan_next_item(&list, &item);) {
-        if (slice_starts(item, "... ") || keys.count == MAX_KEYS) {
-            *node_flags |= NODE_KEYS_CUT;
-            break;
+    bool is_cut = plan_drop_cut_mark(&list);
+    Reference reference;
+    for (Slice rest = list; reference_next(list.at, rest, &reference);) {
+        Slice tail = slice_between(rest.at, reference.name.at + reference.name.length);
+        rest = slice_from(rest, reference.end);
+        Column *column = !rest.length || slice_starts(rest, ", ") ? read_item(lineage, reference, tail) : NULL;
+        if (column) {
+            g_ptr_array_add(lineage->listing, column);
+            list = rest = rest.length ? slice_from(rest, rest.at + strlen(", ")) : rest;
         }
-        if (!slice_has(item, "#")) /* a literal, or the number of partitions */
+    }
+    is_cut |= list.length > 0;
+    finish_listing(lineage, is_cut);
+    if (is_cut)
+        lineage_add_unseen(lineage);
+}
+
+void lineage_add_columns(Lineage *lineage, Slice list, ColumnOrigin origin, Slice text)
+{
+    for (Reference reference; take_reference(&list, &reference);)
+        g_ptr_array_add(lineage->listing, define(lineage, &reference, text.at ? origin : COLUMN_HIDDEN, text));
+    finish_listing(lineage, list.length > 0);
+}
+
+static Column *find_by_name(const GPtrArray *columns, Slice name)
+{
+    Column *found = NULL;
+    for (size_t i = 0; i < columns->len; i++) {
+        if (!is_same_name(((Column *)columns->pdata[i])->spelling, name))
             continue;
-        uint32_t flags = take_sort_order(&item);
-        flags |= take_null_safe(&item, &list) ? KEY_NULL_SAFE : 0;
-        items[keys.count] = read_key(lineage, item, &computations[keys.count]);
-        items[keys.count++].flags |= flags;
+        if (found)
+            return NULL;
+        found = columns->pdata[i];
     }
-    for (uint32_t i = 0; i < keys.count; i++) {
-        Trace state = {&keys, &items[i]};
-        trace(lineage, computations[i], &state);
-        if (state.uses_key && !state.uses_other && !(items[i].flags & KEY_RANDOM))
-            items[i].flags |= KEY_FROM_OTHER_KEYS;
+    return found;
+}
+
+void lineage_add_repeats(Lineage *lineage, Slice list, bool in_order)
+{
+    g_autoptr(GPtrArray) originals = g_ptr_array_new();
+    if (lineage->current->size > 1)
+        lineage_outputs(lineage, lineage->current + 1, MAX_OUTPUTS, originals);
+    Reference reference;
+    for (size_t i = 0; i < MAX_OUTPUTS && !slice_starts(list, "... ") && take_reference(&list, &reference); i++) {
+        bool is_new = !find_id(lineage, reference.id);
+        Column *column = define(lineage, &reference, COLUMN_HIDDEN, (Slice){0});
+        if (is_new)
+            column->repeats = !in_order            ? find_by_name(originals, reference.name)
+                              : i < originals->len ? originals->pdata[i]
+                                                   : NULL;
+        if (is_new && column->repeats && is_same_name(column->repeats->spelling, column->spelling))
+            column->name = column->repeats->name;
+        g_ptr_array_add(lineage->listing, column);
     }
-    keys.items = arena_copy(lineage->arena, items, keys.count, sizeof *items);
-    return keys;
+    finish_listing(lineage, list.length > 0);
+    if (list.length > 0)
+        lineage_add_unseen(lineage);
+}
+
+Column *const *lineage_listed(const Lineage *lineage, const PlanNode *node, size_t *count)
+{
+    *count = columns_of(lineage, node)->listed_count;
+    return columns_of(lineage, node)->listed;
+}
+
+static bool add_listed(const NodeColumns *columns, size_t most, GPtrArray *outputs)
+{
+    for (size_t i = 0; i < columns->listed_count && outputs->len < most; i++)
+        g_ptr_array_add(outputs, columns->listed[i]);
+    return !columns->is_cut && outputs->len < most;
+}
+
+static bool add_outputs(const Lineage *lineage, const PlanNode *node, size_t most, GPtrArray *outputs, int *nodes_left)
+{
+    if (!node || (*nodes_left)-- <= 0)
+        return false;
+    const NodeColumns *columns = columns_of(lineage, node);
+    if (node_is_join(node)) {
+        bool has_right = node->join_type != JOIN_LEFT_SEMI && node->join_type != JOIN_LEFT_ANTI;
+        return add_outputs(lineage, node_child(node, SIDE_LEFT), most, outputs, nodes_left) &&
+               node->join_type != JOIN_EXISTENCE &&
+               (!has_right || add_outputs(lineage, node_child(node, SIDE_RIGHT), most, outputs, nodes_left));
+    }
+    if (node->kind == NODE_WINDOW)
+        return add_outputs(lineage, node_child(node, 0), most, outputs, nodes_left) &&
+               add_listed(columns, most, outputs);
+    if (node->flags & NODE_GENERATOR)
+        return false;
+    if (columns->listed_count || columns->is_cut)
+        return add_listed(columns, most, outputs);
+    return !columns->hides && add_outputs(lineage, node_child(node, 0), most, outputs, nodes_left);
+}
+
+bool lineage_outputs(const Lineage *lineage, const PlanNode *node, size_t most, GPtrArray *outputs)
+{
+    int nodes_left = MAX_NODES_SEARCHED;
+    return add_outputs(lineage, node, most, outputs, &nodes_left);
+}
+
+Column *column_original(Column *column)
+{
+    for (int step = 0; step < MAX_REPEATS && column->repeats; step++)
+        column = column->repeats;
+    return column;
+}
+
+bool column_has_users_name(const Column *column)
+{
+    static const char *const prefixes[] = {"_groupingexpression", "_nondeterministic", "_extract_",
+                                           "_common_expr_",       "pythonUDF",         "_pythonUDF"};
+    Slice name = column->name;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (slice_has_prefix(name, prefixes[i]))
+            return false;
+    bool is_window_term =
+        slice_starts(name, "_w") && name.length <= strlen("_we99") && json_is_digit(name.at[name.length - 1]);
+    return name.at && !is_window_term;
 }

@@ -1,255 +1,40 @@
+/* Two passes, each from the leaves up. The first defines all columns, so that the second can tell a column in an
+ * expression from a literal that looks like one. */
 #include "parsers/query/operator.h"
 
-enum { LONGEST_DESCRIPTION = 1 << 20, LONGEST_NAME = 64, MAX_CALLS = 32 };
+#include "base/hash.h"
+#include "parsers/query/calls.h"
+#include "parsers/query/keys.h"
+#include "parsers/query/kinds.h"
+#include "parsers/query/origin.h"
+#include "parsers/query/row_flow.h"
+#include "parsers/query/table_name.h"
 
-static const struct {
-    const char *name;
-    NodeKind kind;
-    bool is_prefix;
-} operators[] = {
-    {"InputAdapter", NODE_WRAPPER},
-    {"WholeStageCodegen", NODE_WRAPPER, true},
-    {"Project", NODE_NARROW},
-    {"Filter", NODE_NARROW},
-    {"Sort", NODE_SORT},
-    {"Exchange", NODE_EXCHANGE},
-    {"ShuffleQueryStage", NODE_WRAPPER},
-    {"AQEShuffleRead", NODE_AQE_READ},
-    {"CustomShuffleReader", NODE_AQE_READ},
-    {"SortMergeJoin", NODE_SORT_MERGE_JOIN},
-    {"ShuffledHashJoin", NODE_HASH_JOIN},
-    {"ShuffledSymmetricHashJoin", NODE_HASH_JOIN},
-    {"ShuffledAsymmetricHashJoin", NODE_HASH_JOIN},
-    {"HashJoin", NODE_HASH_JOIN},
-    {"BroadcastHashJoin", NODE_BROADCAST_JOIN},
-    {"BroadcastNestedLoopJoin", NODE_LOOP_JOIN},
-    {"CartesianProduct", NODE_LOOP_JOIN},
-    {"HashAggregate", NODE_AGGREGATE},
-    {"ObjectHashAggregate", NODE_AGGREGATE},
-    {"SortAggregate", NODE_AGGREGATE},
-    {"GroupingAgg", NODE_AGGREGATE},
-    {"RegularHashAggregate", NODE_AGGREGATE},
-    {"FlushableHashAggregate", NODE_AGGREGATE},
-    {"AggregateInPandas", NODE_GROUP_MAP},
-    {"ArrowAggregatePython", NODE_GROUP_MAP},
-    {"FlatMapGroups", NODE_GROUP_MAP, true},
-    {"FlatMapCoGroups", NODE_GROUP_MAP, true},
-    {"MapGroups", NODE_GROUP_MAP},
-    {"CoGroup", NODE_GROUP_MAP},
-    {"Window", NODE_WINDOW},
-    {"WindowInPandas", NODE_WINDOW},
-    {"ArrowWindowPython", NODE_WINDOW},
-    {"RunningWindow", NODE_WINDOW, true},
-    {"WindowGroupLimit", NODE_NARROW},
-    {"Generate", NODE_NARROW},
-    {"ArrowEvalPython", NODE_NARROW},
-    {"BatchEvalPython", NODE_NARROW},
-    {"CollectMetrics", NODE_NARROW},
-    {"Scan", NODE_SCAN},
-    {"BatchScan", NODE_SCAN},
-    {"MicroBatchScan", NODE_SCAN},
-    {"HiveTableScan", NODE_SCAN},
-    {"LocalTableScan", NODE_SCAN},
-    {"Range", NODE_SCAN},
-    {"InMemoryTableScan", NODE_CACHE},
-    {"AdaptiveSparkPlan", NODE_ADAPTIVE},
-    {"BroadcastExchange", NODE_BROADCAST},
-    {"ShuffleExchangeSink", NODE_EXCHANGE},
-    {"ColumnarExchange", NODE_EXCHANGE},
-    {"Union", NODE_UNION},
-    {"Subquery", NODE_SUBQUERY, true},
-    {"ReusedSubquery", NODE_SUBQUERY},
-    {"ReusedExchange", NODE_WRAPPER},
-    {"BroadcastQueryStage", NODE_WRAPPER},
-    {"ResultQueryStage", NODE_WRAPPER},
-    {"TableCacheQueryStage", NODE_WRAPPER},
-    {"ColumnarToRow", NODE_WRAPPER},
-    {"RowToColumnar", NODE_WRAPPER},
-    {"ShuffleExchangeSource", NODE_WRAPPER},
-    {"ShuffleMapStage", NODE_WRAPPER},
-    {"ResultStage", NODE_WRAPPER},
-    {"ShuffleCoalesce", NODE_WRAPPER},
-    {"CoalesceBatches", NODE_WRAPPER},
-    {"InputIterator", NODE_WRAPPER},
-    {"Write", NODE_WRITE, true},
-    {"AppendData", NODE_WRITE, true},
-    {"Overwrite", NODE_WRITE, true},
-    {"ReplaceData", NODE_WRITE},
-    {"InsertInto", NODE_WRITE, true},
-    {"SaveInto", NODE_WRITE, true},
-    {"CreateDataSourceTableAsSelect", NODE_WRITE, true},
-    {"CreateHiveTableAsSelect", NODE_WRITE, true},
-};
+enum { RESULT_COLUMNS = 20 }; /* fewer than Spark shows of a cut list */
 
-static bool equals(Slice text, const char *word)
+/* A node while it is read. */
+typedef struct {
+    PlanNode *node;
+    Slice name;        /* without its vendor's */
+    Slice description; /* decoded */
+    Slice arguments;   /* all of that after the name */
+    Slice key_lists;   /* of a join */
+} Reading;
+
+/* What stands between a text's first `[` and its last `]`. */
+static Slice within_brackets(Slice text)
 {
-    return text.at && text.length == strlen(word) && memcmp(text.at, word, text.length) == 0;
+    Slice inside = slice_after(text, "[");
+    const char *close = inside.length ? memrchr(inside.at, ']', inside.length) : NULL;
+    return close ? slice_between(inside.at, close) : inside;
 }
 
-static bool starts(Slice text, const char *prefix)
+static int64_t number_at(Slice text)
 {
-    return text.length >= strlen(prefix) && equals((Slice){text.at, strlen(prefix)}, prefix);
-}
-
-/* Other engines name their operators after Spark's. */
-static Slice without_vendor(Slice name, uint32_t *flags)
-{
-    static const char *const prefixes[] = {"Gpu", "Photon", "Comet", "Velox"};
-    size_t length = name.length;
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (starts(name, prefixes[i]))
-            name = slice_after(name, prefixes[i]);
-    slice_drop_suffix(&name, "Transformer");
-    *flags |= name.length < length ? NODE_VENDOR : 0;
-    slice_drop_suffix(&name, "Exec");
-    return name;
-}
-
-static NodeKind find_kind(Slice name)
-{
-    for (size_t i = 0; name.length && i < G_N_ELEMENTS(operators); i++)
-        if (operators[i].name[0] == name.at[0] && (operators[i].is_prefix ? starts : equals)(name, operators[i].name))
-            return operators[i].kind;
-    return NODE_OTHER;
-}
-
-static Slice decode(Slice string, Arena *scratch)
-{
-    g_autofree char *text = json_unescape(string, LONGEST_DESCRIPTION);
-    return text ? slice_of(arena_strdup(scratch, text)) : string;
-}
-
-static void read_join(PlanNode *node, Slice arguments, Lineage *lineage)
-{
-    size_t lists = 0;
-    for (Slice item; plan_next_item(&arguments, &item);) {
-        Slice word = slice_word(item);
-        g_autofree char *name = g_strndup(word.at, word.length);
-        if (slice_starts(item, "[") && lists < 2)
-            node->keys[lists++] = lineage_keys(lineage, plan_inside(item, '['), &node->flags);
-        else if (node->join_type == JOIN_UNKNOWN && g_ascii_isupper(name[0]) && join_type_parse(name) != JOIN_UNKNOWN)
-            node->join_type = join_type_parse(name);
-        else if (g_str_has_suffix(name, "BuildLeft"))
-            node->flags |= NODE_BUILD_LEFT;
-        else if (slice_has(item, "#") && !slice_starts(item, "["))
-            node->flags |= NODE_CONDITION;
-    }
-}
-
-static void read_exchange(PlanNode *node, Slice text, Lineage *lineage)
-{
-    static const struct {
-        const char *mark;
-        Spread spread;
-    } spreads[] = {{"hashpartitioning(", SPREAD_HASH},
-                   {"rangepartitioning(", SPREAD_RANGE},
-                   {"obinPartitioning(", SPREAD_ROUND_ROBIN},
-                   {"robinpartitioning(", SPREAD_ROUND_ROBIN}};
-    Slice rest = text;
-    for (size_t i = 0; i < G_N_ELEMENTS(spreads) && !node->spread; i++) {
-        Slice after = slice_after(text, spreads[i].mark);
-        if (!after.at)
-            continue;
-        Slice list = plan_inside((Slice){after.at - 1, after.length + 1}, '('), item = {0};
-        rest = (Slice){after.at + list.length, after.length - list.length};
-        node->spread = spreads[i].spread;
-        node->keys[0] = lineage_keys(lineage, list, &node->flags);
-        while (plan_next_item(&list, &item))
-            ;
-        guint64 partitions = item.length && !slice_has(item, "#") ? g_ascii_strtoull(item.at, NULL, 10) : 0;
-        node->partitions = MIN(partitions, G_MAXINT32);
-    }
-    if (!node->spread && (slice_has(text, "SinglePartition") || slice_has(text, "singlepartition"))) {
-        node->spread = SPREAD_SINGLE;
-        node->partitions = 1;
-    }
-    node->origin = slice_has(rest, "ENSURE_REQUIREMENTS") ? ORIGIN_REQUIRED
-                   : slice_has(rest, "REBALANCE_")        ? ORIGIN_REBALANCE
-                   : slice_has(rest, "REPARTITION")       ? ORIGIN_REPARTITION
-                                                          : ORIGIN_UNKNOWN;
-}
-
-/* By allow-list: a misjudged literal could look like a function. */
-static const char *known_function(Slice name)
-{
-    static const char *const names[] = {"sum",
-                                        "count",
-                                        "min",
-                                        "max",
-                                        "avg",
-                                        "first",
-                                        "last",
-                                        "max_by",
-                                        "min_by",
-                                        "stddev",
-                                        "stddev_samp",
-                                        "variance",
-                                        "var_samp",
-                                        "approx_count_distinct",
-                                        "collect_list",
-                                        "collect_set",
-                                        "percentile",
-                                        "percentile_approx",
-                                        "approx_percentile",
-                                        "median",
-                                        "mode",
-                                        "listagg",
-                                        "row_number",
-                                        "rank",
-                                        "dense_rank",
-                                        "lag",
-                                        "lead",
-                                        "ntile"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (equals(name, names[i]))
-            return names[i];
-    return "other";
-}
-
-static uint32_t frame_flag(Slice call)
-{
-    if (!slice_has(call, "specifiedwindowframe"))
-        return 0;
-    if (slice_has(call, "unboundedpreceding$(), unboundedfollowing$()"))
-        return NODE_WHOLE_FRAME;
-    return slice_has(call, "RangeFrame, unboundedpreceding$(), currentrow$()") ? NODE_RUNNING_FRAME : NODE_OTHER_FRAME;
-}
-
-static void read_calls(PlanNode *node, Slice list, Lineage *lineage, Arena *arena)
-{
-    PlanCall calls[MAX_CALLS];
-    lineage_add_aliases(lineage, list);
-    for (Slice item; node->call_count < MAX_CALLS && plan_next_item(&list, &item);) {
-        Slice name = slice_word(item), arguments = plan_inside(item, '('), argument = {0}, alias = {0};
-        node->flags |= slice_starts(name, "partial_") ? NODE_PARTIAL : 0;
-        node->flags |= frame_flag(item);
-        if (slice_starts(name, "partial_") || slice_starts(name, "merge_") || slice_starts(name, "finalmerge_"))
-            name = slice_after(name, "_");
-        plan_next_item(&arguments, &argument);
-        bool distinct = slice_starts(argument, "distinct ");
-        for (Slice rest = item; (rest = slice_after(rest, ") AS ")).at;)
-            alias = rest;
-        calls[node->call_count++] =
-            (PlanCall){distinct ? "distinct" : known_function(name),
-                       distinct ? NULL : lineage_column_name(lineage, argument), lineage_column_name(lineage, alias)};
-    }
-    node->calls = arena_copy(arena, calls, node->call_count, sizeof *calls);
-}
-
-static void read_aggregate(PlanNode *node, Slice text, Lineage *lineage, Arena *arena)
-{
-    node->keys[0] = lineage_keys(lineage, plan_inside(text, '['), &node->flags);
-    read_calls(node, plan_inside(slice_after(text, "functions="), '['), lineage, arena);
-}
-
-/* Spark leaves out an empty list, so only the sort directions tell the order from the partition keys. */
-static void read_window(PlanNode *node, Slice arguments, Lineage *lineage, Arena *arena)
-{
-    Slice item;
-    if (plan_next_item(&arguments, &item))
-        read_calls(node, plan_inside(item, '['), lineage, arena);
-    while (plan_next_item(&arguments, &item) && slice_starts(item, "["))
-        node->keys[slice_has(item, " NULLS ")] = lineage_keys(lineage, plan_inside(item, '['), &node->flags);
+    int64_t number = 0;
+    for (size_t i = 0; i < text.length && json_is_digit(text.at[i]) && number < QUANTITY_MAX / 10; i++)
+        number = number * 10 + (text.at[i] - '0');
+    return number;
 }
 
 static const char *known_format(Slice name, Slice format)
@@ -262,65 +47,303 @@ static const char *known_format(Slice name, Slice format)
     return slice_has(name, "JDBCRelation") ? "jdbc" : NULL;
 }
 
-static void read_scan(PlanNode *node, const NodeText *text, Slice description, Lineage *lineage, Arena *arena,
-                      Arena *scratch)
+static TableName name_scanned(const NodeText *text, const Reading *scan, Lineage *lineage)
 {
+    Arena *arena = lineage_arena(lineage), *scratch = lineage_scratch(lineage);
     /* "Scan parquet db.table" and "BatchScan db.table", but also "Scan JDBCRelation(select ...)". */
-    Slice catalog_name = slice_after(text->name, " ");
-    node->format = known_format(text->name, text->format);
-    if (!slice_has(slice_word(text->name), "BatchScan"))
+    Slice name = slice_decode(text->name, scratch), catalog_name = slice_after(name, " ");
+    if (!slice_has(slice_word(name), "BatchScan"))
         catalog_name = slice_has(catalog_name, "(") ? (Slice){0} : slice_after(catalog_name, " ");
-    if (slice_has(text->name, "JDBCRelation(")) /* a query there is no plain name, and so is dropped */
-        catalog_name = plan_inside(text->name, '(');
-    Slice location = text->location.at ? decode(text->location, scratch) : slice_after(description, "Location: ");
-    g_autofree char *table = plan_table_name(slice_trim(decode(catalog_name, scratch)), location);
-    node->table = arena_strdup(arena, table);
-    node->flags |= slice_has(description, "SelectedBucketsCount") ? NODE_BUCKETED : 0;
-    Slice schema = text->schema.at ? decode(text->schema, scratch) : slice_after(description, "ReadSchema: ");
-    if (!g_str_equal(node->name, "Range") && g_strcmp0(node->format, "jdbc") != 0)
-        lineage_add_columns(lineage, plan_inside(description, '['), node->table, schema, 0);
+    if (slice_has(name, "JDBCRelation(")) /* a query there is no plain name, and so is dropped */
+        catalog_name = plan_inside(name, '(');
+    TableName table = table_name_of_catalog(slice_trim(catalog_name), arena);
+    if (table.name)
+        return table;
+    Slice location =
+        text->location.at ? slice_decode(text->location, scratch) : slice_after(scan->description, "Location: ");
+    Slice paths = plan_inside(location, '['), first = {0};
+    plan_next_item(&paths, &first);
+    return table_name_of_path(first, arena);
 }
 
-static void read_narrow(Slice name, Slice arguments, Lineage *lineage)
+static void define_scan(const Reading *scan, const NodeText *text, Lineage *lineage)
 {
-    Slice last = {0};
-    if (equals(name, "Project"))
-        lineage_add_aliases(lineage, plan_inside(arguments, '['));
-    while (equals(name, "Generate") && plan_next_item(&arguments, &last))
-        ;
-    lineage_add_columns(lineage, plan_inside(last, '['), NULL, (Slice){0}, KEY_GENERATED);
+    PlanNode *node = scan->node;
+    TableName table = name_scanned(text, scan, lineage);
+    bool is_made_up = slice_is(scan->name, "Range") || slice_is(scan->name, "LocalTableScan");
+    InputKind kind = is_made_up           ? INPUT_DERIVED
+                     : !table.name        ? INPUT_UNKNOWN
+                     : table.is_partition ? INPUT_FILTERED
+                                          : INPUT_STORED;
+    node->inputs[0] = (PlanInput){kind, table.is_folder, table.name, table.source};
+    node->table = table.name;
+    node->former_table = table.former;
+    node->source = table.source;
+    node->format = known_format(text->name, text->format);
+    node->flags |= slice_has(scan->description, "SelectedBucketsCount") ? NODE_BUCKETED : 0;
+    Slice schema = text->schema.at ? slice_decode(text->schema, lineage_scratch(lineage))
+                                   : slice_after(scan->description, "ReadSchema: ");
+    if (slice_is(scan->name, "Range"))
+        lineage_add_scan(lineage, (Slice){0}, slice_of("struct<id:bigint>"));
+    else
+        lineage_add_scan(lineage, slice_before(slice_before(scan->description, " Batched: "), " PushedFilters: "),
+                         schema);
 }
 
-void operator_read(PlanNode *node, const NodeText *text, Lineage *lineage, Arena *arena, Arena *scratch)
+/* Those that leave no Filter node behind. */
+static void read_pushed_filters(const Reading *scan, RowFlow *flow)
 {
-    Slice word = slice_word(slice_starts(text->name, "Execute ") ? slice_after(text->name, " ") : text->name);
-    Slice name = without_vendor(word, &node->flags);
-    node->name = arena_strndup(arena, word.at, MIN(word.length, LONGEST_NAME));
-    node->kind = find_kind(name);
-    node->join_type = JOIN_UNKNOWN;
-    node->flags |= slice_is(name, "ReusedExchange") ? NODE_REUSED : 0;
-    node->flags |= slice_has(name, "State") || slice_starts(name, "Streaming") ? NODE_STATEFUL : 0;
-    if (node->kind == NODE_WRAPPER || node->kind == NODE_OTHER || node->kind == NODE_SORT || slice_is(name, "Filter"))
-        return;
+    Slice text = scan->description;
+    row_flow_read_pushed_filters(flow, scan->node, plan_inside(slice_after(text, "PartitionFilters: "), '['));
+    row_flow_read_pushed_filters(flow, scan->node,
+                                 slice_before(slice_before(slice_after(text, "[filters="), "groupedBy="), "]"));
+    if (!slice_has(text, "PartitionFilters: "))
+        row_flow_read_pushed_filters(flow, scan->node, plan_inside(slice_after(text, "PushedFilters: "), '['));
+    if (slice_has(text, "HiveTableRelation"))
+        row_flow_read_pushed_filters(flow, scan->node,
+                                     plan_inside(slice_after_last(slice_after(text, "Partition Cols: "), "], "), '['));
+}
 
-    Slice description = decode(text->description, scratch), arguments = slice_after(description, " ");
-    if (node_is_join(node)) {
-        bool split = slice_has(text->name, "skew=true") || slice_has(description, "isSkew=true");
-        node->flags |= split ? NODE_SKEW_SPLIT : 0;
-        read_join(node, arguments, lineage);
-    } else if (node->kind == NODE_EXCHANGE) {
-        read_exchange(node, description, lineage);
-    } else if (node->kind == NODE_AQE_READ) {
-        node->flags |= slice_has(arguments, "skewed") && !slice_has(arguments, "no skewed") ? NODE_SKEW_SPLIT : 0;
-        node->flags |= slice_has(arguments, "coalesced") ? NODE_COALESCED : 0;
-        node->flags |= slice_is(arguments, "local") ? NODE_LOCAL_READ : 0;
-    } else if (node->kind == NODE_AGGREGATE) {
-        read_aggregate(node, description, lineage, arena);
-    } else if (node->kind == NODE_WINDOW) {
-        read_window(node, arguments, lineage, arena);
-    } else if (node->kind == NODE_SCAN) {
-        read_scan(node, text, description, lineage, arena, scratch);
-    } else if (node->kind == NODE_NARROW) {
-        read_narrow(name, arguments, lineage);
+/* `explode(tags#3), [id#1L], false, [tag#9]`; the list in the middle is left out if it is empty. */
+static Slice generator_of(Slice arguments)
+{
+    Slice outputs = slice_after_last(arguments, ", [");
+    Slice call = outputs.at ? slice_between(arguments.at, outputs.at - strlen(", [")) : arguments;
+    if (!slice_drop_suffix(&call, ", false"))
+        slice_drop_suffix(&call, ", true");
+    Slice kept = slice_after_last(call, "), [");
+    return kept.at && call.at[call.length - 1] == ']' ? slice_between(call.at, kept.at - strlen(", [")) : call;
+}
+
+/* `[f(a#1)#7, g(b#2)#8], [pythonUDF0#9, pythonUDF1#10]` */
+static void define_python_results(Slice arguments, Lineage *lineage)
+{
+    Slice calls = slice_before(slice_after(arguments, "["), "], [");
+    Slice outputs = plan_inside(slice_after(arguments, "], "), '[');
+    for (Slice call, output; plan_next_item(&calls, &call) && plan_next_item(&outputs, &output);)
+        lineage_add_columns(lineage, output, COLUMN_COMPUTED, call);
+    lineage_add_unseen(lineage);
+}
+
+/* The functions of `[sum(x#2) windowspecdefinition(...) AS s#5], [k#1], [t#3 ASC NULLS FIRST]`, without their brackets.
+ */
+static Slice window_functions(Slice arguments)
+{
+    Slice list = slice_after(arguments, "[");
+    Slice last = slice_after_last(list, "windowspecdefinition(");
+    Slice rest = slice_after(slice_after(last, ") AS "), "]");
+    Reference alias;
+    for (Slice tail = slice_after(last, ") AS "); reference_next(tail.at, tail, &alias);
+         tail = slice_from(tail, alias.end))
+        if (slice_starts(slice_from(tail, alias.end), "]"))
+            return slice_between(list.at, alias.end);
+        else if (slice_starts(slice_from(tail, alias.end), ", ... "))
+            break;
+    return rest.at ? slice_between(list.at, rest.at - 1) : plan_inside(arguments, '[');
+}
+
+/* `[keys], [keys], Inner, BuildRight, condition`. The type is found first: brackets in literals cannot hide it. */
+static void read_join_type(Reading *join)
+{
+    PlanNode *node = join->node;
+    Slice rest = join->arguments;
+    bool has_keys = node->kind != NODE_LOOP_JOIN;
+    const char *separator = has_keys ? "], " : ", ";
+    while (node->join_type == JOIN_UNKNOWN && (rest = slice_after(rest, separator)).length) {
+        g_autofree char *word = g_strndup(rest.at, slice_word(rest).length);
+        node->join_type = g_ascii_isupper(word[0]) ? join_type_parse(word) : JOIN_UNKNOWN;
     }
+    if (has_keys)
+        join->key_lists = within_brackets(rest.at ? slice_between(join->arguments.at, rest.at) : join->arguments);
+    if (slice_starts(rest, "ExistenceJoin("))
+        rest = slice_after(rest, ")");
+    Slice options = has_keys ? rest : join->arguments;
+    node->flags |= slice_has(slice_before(options, "#"), "BuildLeft") ? NODE_BUILD_LEFT : 0;
+    node->flags |= slice_has(slice_before(options, "state info"), "#") ? NODE_CONDITION : 0;
+}
+
+static void define_columns(Reading *reading, const NodeText *text, Lineage *lineage)
+{
+    PlanNode *node = reading->node;
+    Slice arguments = reading->arguments;
+    if (node->kind == NODE_SCAN)
+        define_scan(reading, text, lineage);
+    else if (slice_is(reading->name, "Project"))
+        lineage_add_projection(lineage, within_brackets(arguments));
+    else if (node->kind == NODE_WINDOW)
+        lineage_add_projection(lineage, window_functions(arguments));
+    else if (node->flags & NODE_GENERATOR)
+        lineage_add_columns(lineage, slice_after_last(arguments, ", ["), COLUMN_GENERATED, generator_of(arguments));
+    else if (node->flags & NODE_EXPANDS)
+        lineage_add_columns(lineage, slice_after_last(arguments, ", ["), COLUMN_HIDDEN, (Slice){0});
+    else if (node->flags & NODE_REUSED || node->kind == NODE_CACHE)
+        lineage_add_repeats(lineage, slice_after(arguments, "["), node->flags & NODE_REUSED);
+    else if (slice_has(reading->name, "EvalPython"))
+        define_python_results(arguments, lineage);
+    else if (node_is_join(node))
+        read_join_type(reading);
+    if (node->kind == NODE_AGGREGATE || node->kind == NODE_GROUP_MAP || node->kind == NODE_OTHER ||
+        node->join_type == JOIN_EXISTENCE)
+        lineage_add_unseen(lineage);
+}
+
+static const Expression *parse_keys(PlanNode *node, Lineage *lineage, Slice list)
+{
+    bool is_cut = false;
+    const Expression *first = expression_parse_list(lineage, list, &is_cut);
+    node->flags |= is_cut ? NODE_KEYS_CUT : 0;
+    return first;
+}
+
+static void read_join(const Reading *join, const NodeText *text, Lineage *lineage)
+{
+    PlanNode *node = join->node;
+    bool was_split = slice_has(text->name, "skew=true") || slice_has(join->description, "isSkew=true");
+    node->flags |= was_split ? NODE_SKEW_SPLIT : 0;
+    const Expression *left = parse_keys(node, lineage, slice_before(join->key_lists, "], ["));
+    keys_read_join(node, lineage, left, parse_keys(node, lineage, slice_after(join->key_lists, "], [")));
+}
+
+/* `hashpartitioning(k#1, 200), REBALANCE_PARTITIONS_BY_COL, 1024, [plan_id=7]`: returns the keys. */
+static Slice read_partitioning(PlanNode *node, Slice text)
+{
+    static const struct {
+        const char *mark;
+        Spread spread;
+    } spreads[] = {{"hashpartitioning(", SPREAD_HASH},
+                   {"rangepartitioning(", SPREAD_RANGE},
+                   {"obinPartitioning(", SPREAD_ROUND_ROBIN},
+                   {"robinpartitioning(", SPREAD_ROUND_ROBIN}};
+    Slice rest = slice_after_last(text, ")"), list = {0};
+    Slice head = rest.at ? slice_between(text.at, rest.at - 1) : text;
+    for (size_t i = 0; i < G_N_ELEMENTS(spreads) && !list.at; i++) {
+        list = slice_after(head, spreads[i].mark);
+        node->spread = list.at ? spreads[i].spread : SPREAD_UNKNOWN;
+    }
+    rest = list.at && rest.at ? rest : text;
+    Slice count = slice_has(list, ", ") ? slice_after_last(list, ", ") : list;
+    if (count.length && json_is_digit(count.at[0]) && slice_word(count).length == count.length) {
+        node->partitions = MIN(number_at(count), G_MAXINT32);
+        list.length -= MIN(list.length, count.length + strlen(", "));
+    }
+    if (!node->spread && (slice_has(text, "SinglePartition") || slice_has(text, "singlepartition"))) {
+        node->spread = SPREAD_SINGLE;
+        node->partitions = 1;
+    }
+    node->origin = slice_has(rest, "ENSURE_REQUIREMENTS") ? ORIGIN_REQUIRED
+                   : slice_has(rest, "REBALANCE_")        ? ORIGIN_REBALANCE
+                   : slice_has(rest, "REPARTITION")       ? ORIGIN_REPARTITION
+                                                          : ORIGIN_UNKNOWN;
+    node->advisory_bytes = number_at(slice_after(slice_after(rest, "_"), ", "));
+    return list;
+}
+
+static void read_aggregate(const Reading *aggregate, Lineage *lineage)
+{
+    Slice text = aggregate->description, functions = slice_after(text, "], functions=");
+    Slice keys = functions.at ? slice_before(slice_after(text, "["), "], functions=") : plan_inside(text, '[');
+    keys_read(aggregate->node, 0, lineage, parse_keys(aggregate->node, lineage, keys));
+    functions = slice_before(slice_before(functions, ", output=["), ", filters=");
+    calls_read_aggregate(aggregate->node, lineage, within_brackets(functions));
+}
+
+/* Spark leaves out an empty list, so only the sort directions tell the order from the partition keys. */
+static void read_window(const Reading *window, Lineage *lineage)
+{
+    PlanNode *node = window->node;
+    Slice functions = window_functions(window->arguments);
+    Slice lists =
+        functions.at ? within_brackets(slice_from(window->arguments, functions.at + functions.length)) : functions;
+    node->flags |= plan_drop_cut_mark(&functions) ? NODE_CALLS_CUT : 0;
+    calls_read_window(node, lineage);
+    Slice both[] = {slice_before(lists, "], ["), slice_after(lists, "], [")};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+        if (both[i].length)
+            keys_read(node, slice_has(both[i], " NULLS "), lineage, parse_keys(node, lineage, both[i]));
+}
+
+static void read_aqe_read(PlanNode *node, Slice arguments)
+{
+    node->flags |= slice_has(arguments, "skewed") && !slice_has(arguments, "no skewed") ? NODE_SKEW_SPLIT : 0;
+    node->flags |= slice_has(arguments, "coalesced") ? NODE_COALESCED : 0;
+    node->flags |= slice_is(arguments, "local") ? NODE_LOCAL_READ : 0;
+}
+
+static void read_details(const Reading *reading, const NodeText *text, Lineage *lineage, RowFlow *flow)
+{
+    PlanNode *node = reading->node;
+    Slice exchange_keys = node->kind == NODE_EXCHANGE ? read_partitioning(node, reading->description) : (Slice){0};
+    row_flow_begin(flow, node);
+    if (node_is_join(node))
+        read_join(reading, text, lineage);
+    else if (node->kind == NODE_EXCHANGE)
+        keys_read(node, 0, lineage, parse_keys(node, lineage, exchange_keys));
+    else if (node->kind == NODE_AQE_READ)
+        read_aqe_read(node, reading->arguments);
+    else if (node->kind == NODE_AGGREGATE)
+        read_aggregate(reading, lineage);
+    else if (node->kind == NODE_WINDOW)
+        read_window(reading, lineage);
+    else if (node->flags & NODE_GENERATOR)
+        calls_read_generator(node, lineage, generator_of(reading->arguments));
+    else if (node->kind == NODE_COALESCE)
+        node->partitions = MIN(number_at(reading->arguments), G_MAXINT32);
+    else if (node->kind == NODE_SCAN)
+        read_pushed_filters(reading, flow);
+    else if (slice_is(reading->name, "Filter"))
+        row_flow_read_filter(flow, node, reading->arguments);
+    row_flow_end(flow, node);
+}
+
+static uint64_t hash_result(const Query *query, const Lineage *lineage)
+{
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new();
+    lineage_outputs(lineage, query->nodes, RESULT_COLUMNS, outputs);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < outputs->len; i++) {
+        const Column *column = outputs->pdata[i];
+        hash = hash_folded(column->name.at, column->name.length, hash);
+    }
+    return hash;
+}
+
+static Reading open_node(PlanNode *node, const NodeText *text, Lineage *lineage)
+{
+    Reading reading = {node, kinds_identify(node, text->name, lineage_arena(lineage))};
+    node->join_type = JOIN_UNKNOWN;
+    bool says_nothing = (node->kind == NODE_WRAPPER && !(node->flags & NODE_REUSED)) || node->kind == NODE_OTHER ||
+                        node->kind == NODE_SORT;
+    if (!says_nothing) {
+        reading.description = slice_decode(text->description, lineage_scratch(lineage));
+        reading.arguments = slice_after(reading.description, " ");
+    }
+    return reading;
+}
+
+void operators_read(Query *query, const NodeText *texts, Arena *arena)
+{
+    g_autoptr(Lineage) lineage = lineage_new(query, arena);
+    g_autoptr(RowFlow) flow = row_flow_new(query, lineage);
+    g_autofree Reading *readings = g_new(Reading, query->node_count);
+    for (size_t i = query->node_count; i-- > 0;) {
+        lineage_enter(lineage, &query->nodes[i]);
+        readings[i] = open_node(&query->nodes[i], &texts[i], lineage);
+        define_columns(&readings[i], &texts[i], lineage);
+    }
+    for (size_t i = query->node_count; i-- > 0;) {
+        lineage_enter(lineage, &query->nodes[i]);
+        read_details(&readings[i], &texts[i], lineage, flow);
+        if (query->nodes[i].kind == NODE_WRITE)
+            origin_add_target(&query->origin, readings[i].description, arena);
+    }
+    query->result = hash_result(query, lineage);
+}
+
+void operator_add_target(QueryOrigin *origin, const NodeText *text, Arena *arena)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    PlanNode node = {0};
+    kinds_identify(&node, text->name, scratch);
+    if (node.kind == NODE_WRITE)
+        origin_add_target(origin, slice_decode(text->description, scratch), arena);
 }

@@ -1,13 +1,15 @@
-/* What kind of operator a plan node is, and the details in its text. */
+/* The details in the text of a plan's nodes. */
 #pragma once
 
-#include "parsers/query/lineage.h"
+#include "model/query.h"
+#include "parsers/query/text.h"
 
 /* A node's strings, as they stand in the JSON. */
 typedef struct {
     Slice name, description, location, schema, format;
 } NodeText;
 
-/* Fills the node's name, kind and details. Its children must have been read first. What the lineage must still be
- * able to see goes in `scratch`. */
-void operator_read(PlanNode *node, const NodeText *text, Lineage *lineage, Arena *arena, Arena *scratch);
+/* Fills in the nodes of a linked query, from one text for each, and what the query writes. */
+void operators_read(Query *query, const NodeText *texts, Arena *arena);
+/* Sets what a query writes, if this node is one that writes. */
+void operator_add_target(QueryOrigin *origin, const NodeText *text, Arena *arena);

@@ -3,7 +3,15 @@
 
 #include "parsers/query/operator.h"
 
-typedef enum { DRIVER_PARTITIONS, DRIVER_SKEWED, DRIVER_SPLITS, DRIVER_SIZES, DRIVER_FILES, DRIVER_COUNT } DriverMetric;
+typedef enum {
+    DRIVER_PARTITIONS,
+    DRIVER_SKEWED,
+    DRIVER_SPLITS,
+    DRIVER_SIZES,
+    DRIVER_FILES,
+    DRIVER_EMPTY,
+    DRIVER_COUNT
+} DriverMetric;
 
 typedef struct {
     PlanNode node;
@@ -30,6 +38,7 @@ static int64_t *metric_slot(Draft *draft, Slice name)
                           : slice_is(name, "number of skewed partitions")       ? DRIVER_SKEWED
                           : slice_is(name, "number of skewed partition splits") ? DRIVER_SPLITS
                           : slice_is(name, "partition data size")               ? DRIVER_SIZES
+                          : slice_is(name, "number of empty partitions")        ? DRIVER_EMPTY
                           : slice_is(name, "number of files read")              ? DRIVER_FILES
                                                                                 : DRIVER_COUNT;
     return metric == DRIVER_COUNT ? NULL : &draft->driver_ids[metric];
@@ -147,6 +156,8 @@ static AqeRead *read_aqe_metrics(GHashTable *values, const Draft *draft, Arena *
     read->tasks = last_reported(values, draft, DRIVER_PARTITIONS);
     read->skewed_partitions = last_reported(values, draft, DRIVER_SKEWED);
     read->skewed_splits = last_reported(values, draft, DRIVER_SPLITS);
+    read->empty_partitions =
+        draft->driver_ids[DRIVER_EMPTY] ? quantity_add(last_reported(values, draft, DRIVER_EMPTY), 1) : 0;
     GArray *sizes = reported(values, draft, DRIVER_SIZES);
     if (sizes) {
         g_autofree int64_t *copy = g_memdup2(sizes->data, sizes->len * sizeof(int64_t));
@@ -155,6 +166,35 @@ static AqeRead *read_aqe_metrics(GHashTable *values, const Draft *draft, Arena *
         read->believed_bytes = distribution_of(copy, sizes->len, 0);
     }
     return read;
+}
+
+static void add_driver_metrics(PlanNode *node, const Draft *draft, GHashTable *values, Arena *arena)
+{
+    node->files = last_reported(values, draft, DRIVER_FILES);
+    if (node->kind == NODE_EXCHANGE) {
+        node->made_partitions = MIN(last_reported(values, draft, DRIVER_PARTITIONS), G_MAXINT32);
+        node->partitions = node->partitions ? node->partitions : node->made_partitions;
+    }
+    if (node->kind == NODE_AQE_READ)
+        node->read = read_aqe_metrics(values, draft, arena);
+}
+
+static Query *make_query(const GArray *drafts, const GArray *driver_updates, Arena *arena)
+{
+    Query *query = arena_array(arena, Query, 1);
+    *query = (Query){.nodes = arena_array(arena, PlanNode, drafts->len), .node_count = drafts->len};
+    g_autofree NodeText *texts = g_new(NodeText, drafts->len);
+    for (size_t i = 0; i < drafts->len; i++) {
+        query->nodes[i] = g_array_index(drafts, Draft, i).node;
+        texts[i] = g_array_index(drafts, Draft, i).text;
+    }
+    if (!query_link(query))
+        return NULL;
+    operators_read(query, texts, arena);
+    g_autoptr(GHashTable) values = index_updates(driver_updates);
+    for (size_t i = 0; i < drafts->len; i++)
+        add_driver_metrics(&query->nodes[i], &g_array_index(drafts, Draft, i), values, arena);
+    return query;
 }
 
 bool plan_tree_read(Slice text, const GArray *driver_updates, const Limits *limits, int64_t *node_total, Arena *arena,
@@ -172,22 +212,14 @@ bool plan_tree_read(Slice text, const GArray *driver_updates, const Limits *limi
     if (!whole)
         return true;
 
-    g_autoptr(Arena) scratch = arena_new();
-    g_autoptr(Lineage) lineage = lineage_new(arena);
-    g_autoptr(GHashTable) values = index_updates(driver_updates);
-    Query *result = arena_array(arena, Query, 1);
-    *result = (Query){.nodes = arena_array(arena, PlanNode, drafts->len), .node_count = drafts->len};
-    for (size_t i = drafts->len; i-- > 0;) {
-        const Draft *draft = &g_array_index(drafts, Draft, i);
-        PlanNode *node = &result->nodes[i];
-        *node = draft->node;
-        operator_read(node, &draft->text, lineage, arena, scratch);
-        node->files = last_reported(values, draft, DRIVER_FILES);
-        if (node->kind == NODE_EXCHANGE && !node->partitions)
-            node->partitions = MIN(last_reported(values, draft, DRIVER_PARTITIONS), G_MAXINT32);
-        if (node->kind == NODE_AQE_READ)
-            node->read = read_aqe_metrics(values, draft, arena);
-    }
-    *query = query_link(result) ? result : NULL;
+    *query = make_query(drafts, driver_updates, arena);
     return true;
+}
+
+void plan_tree_add_target(Slice text, QueryOrigin *origin, Arena *arena)
+{
+    /* Spark writes a node's name and text first, so the rest need not be indexed. */
+    Slice name = slice_before(slice_after(text, "\"nodeName\":\""), "\"");
+    Slice description = slice_before(slice_after(text, "\"simpleString\":\""), "\",\"children\":");
+    operator_add_target(origin, &(NodeText){name, description}, arena);
 }

@@ -9,3 +9,5 @@
  */
 bool plan_tree_read(Slice json, const GArray *driver_updates, const Limits *limits, int64_t *node_total, Arena *arena,
                     Query **query, GError **error);
+/* Sets what a statement writes, if the top of its plan says so; its work may run as other queries. */
+void plan_tree_add_target(Slice json, QueryOrigin *origin, Arena *arena);

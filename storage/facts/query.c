@@ -27,10 +27,15 @@ static void transfer_aqe_read(Tape *tape, AqeRead *read)
     NUMBER(read->skewed_splits);
     NUMBER(read->largest_task);
     transfer_spread(tape, &read->believed_bytes);
+    if (tape->format >= 2)
+        NUMBER(read->empty_partitions);
 }
 
-static void transfer_rows(Tape *tape, PlanNode *node)
+static void transfer_format_2_fields(Tape *tape, PlanNode *node)
 {
+    NUMBER(node->made_partitions);
+    NUMBER(node->advisory_bytes);
+    TEXT(node->former_table);
     HASH(node->source);
     HASH(node->filter_shape);
     BOUNDED(node->filter_number, G_MAXUINT32);
@@ -86,7 +91,7 @@ static void transfer_node(Tape *tape, PlanNode *node)
     }
     tape->broken |= !node->name;
     if (tape->format >= 2)
-        transfer_rows(tape, node);
+        transfer_format_2_fields(tape, node);
 }
 
 void transfer_query(Tape *tape, Query *query)

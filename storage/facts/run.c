@@ -78,6 +78,8 @@ static void transfer_stage(Tape *tape, Stage *stage)
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         NUMBER(*numbers[i]);
     TEXT(stage->name);
+    if (tape->format >= 2)
+        TEXT(stage->description);
     TEXT(stage->slowest_host.name);
     CODE(stage->status, stage_status_codes);
     BOUNDED(stage->streaming, 1);
@@ -115,6 +117,7 @@ static void transfer_run(Tape *tape, Run *run)
 {
     tape->format = transfer_up_to(tape, FACTS_FORMAT, FACTS_FORMAT);
     tape->metric_count = tape->format >= 2 ? transfer_up_to(tape, METRIC_COUNT, METRIC_COUNT) : FORMAT_1_METRICS;
+    SET(run->is_format_1, tape->format == 1);
     TEXT(run->id);
     TEXT(run->app_id);
     TEXT(run->app_attempt);

@@ -295,10 +295,11 @@ def test_the_last_pack_of_even_data_is_no_skew(packs):
 ])
 def test_only_what_is_surely_a_salt_is_left_out_of_the_keys(second, keys):
     log = Log(settings=AQE_OFF)
-    left = Shuffle(log, node(f"Project [k#1, {second}]", scan("a", "k#1,x#3")), "k#1, b#5", HOT)
+    column = second.split(" AS ")[1]
+    left = Shuffle(log, node(f"Project [k#1, {second}]", scan("a", "k#1,x#3")), f"k#1, {column}", HOT)
     copies = node("Generate explode(list#4), [k#2], false, [b#6]", scan("b", "k#2,list#4"))
     right = Shuffle(log, copies, "k#2, b#6", EVEN)
-    log.query(node("ShuffledHashJoin [k#1, b#5], [k#2, b#6], Inner, BuildRight", left.node, right.node))
+    log.query(node(f"ShuffledHashJoin [k#1, {column}], [k#2, b#6], Inner, BuildRight", left.node, right.node))
     log.write(left, right)
     log.read(left, right)
     log.complete()
