@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/dialect.h"
+
+enum { HOT_ONE_IN = 1000 };
+
 Counts *counts_new(void)
 {
     Arena *arena = arena_new();
@@ -81,6 +85,19 @@ void counts_shorten_head(Counts *counts, size_t most)
         counts->tail_rows += rows;
         counts->tail_keys += counts->tail_keys >= 0;
     }
+}
+
+bool counts_is_hot(int64_t rows, int64_t all_rows)
+{
+    return rows > 0 && rows >= all_rows / HOT_ONE_IN;
+}
+
+bool counts_name_their_keys(const Counts *counts)
+{
+    for (size_t i = 0; i < counts->keys.count; i++)
+        if (!g_regex_match_simple("^(_c\\d+|keys?(_?\\d+)?|)$", counts->keys.items[i].name, G_REGEX_CASELESS, 0))
+            return true;
+    return false;
 }
 
 bool counts_complete(const Counts *counts)
@@ -164,11 +181,18 @@ Counts *counts_retype(const Counts *counts, Columns keys, GError **error)
     retyped->keys = columns_copy(keys, arena);
     retyped->types_stated = true;
     retyped->columns = columns_copy(counts->columns, arena);
+    retyped->doubtful_as_text = 0;
+    retyped->run_id = arena_strdup(arena, counts->run_id);
     retyped->warning_count = 0;
     for (size_t i = 0; i < counts->warning_count; i++)
         counts_warn(retyped, "%s", counts->warnings[i]);
 
     g_autofree size_t *sources = counts->head_count ? match_columns(counts, keys) : NULL;
+    for (size_t i = 0; sources && i < keys.count; i++)
+        if (keys.items[i].type.kind == TYPE_STRING && counts->doubtful_as_text >> sources[i] & 1)
+            return fail_null(error, ERROR_BAD_INPUT,
+                             "%.80s is text, so its hot empty key may be NULL or the empty string: " SAY_THE_DIALECT,
+                             keys.items[i].name);
     retyped->head = arena_array(arena, KeyCount, counts->head_count);
     for (size_t i = 0; i < counts->head_count; i++) {
         const KeyCount *count = &counts->head[i];
@@ -180,6 +204,16 @@ Counts *counts_retype(const Counts *counts, Columns keys, GError **error)
     }
     counts_sort_head(retyped);
     return g_steal_pointer(&retyped);
+}
+
+bool counts_retype_in_place(Counts **counts, Columns keys, GError **error)
+{
+    Counts *retyped = counts_retype(*counts, keys, error);
+    if (retyped) {
+        counts_free(*counts);
+        *counts = retyped;
+    }
+    return retyped != NULL;
 }
 
 /* Sorted, not hashed, so that no choice of keys can make it slow. */

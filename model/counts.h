@@ -25,6 +25,9 @@ typedef struct {
     int64_t tail_rows;     /* of keys outside the head */
     int64_t tail_keys;     /* how many those are; -1 if unknown */
     int64_t tail_max_rows; /* none of them has more */
+    uint64_t
+        doubtful_as_text; /* a bit for each key column whose hot NULL was a blank, and so may be '' if it is text */
+    const char *run_id;   /* of the run whose own shuffle was counted; else NULL */
     const char **warnings;
     size_t warning_count;
 } Counts;
@@ -43,6 +46,10 @@ void counts_set_tail(Counts *counts, int64_t distinct_keys, int64_t dropped_rows
 /* Moves all but the hottest `most` keys into the tail. */
 void counts_shorten_head(Counts *counts, size_t most);
 
+/* With a thousandth of all rows: a little under what a plan salts at Spark's default of 200 partitions. */
+bool counts_is_hot(int64_t rows, int64_t all_rows);
+/* False for a list without a header, or with a word such as "key" in it. */
+bool counts_name_their_keys(const Counts *counts);
 /* Whether the head is known to list every key. */
 bool counts_complete(const Counts *counts);
 
@@ -50,6 +57,9 @@ bool counts_complete(const Counts *counts);
  * Keys that become equal are merged, as when `keys` names only some of the columns.
  * ERROR_BAD_INPUT if the columns cannot be matched, or a key does not fit its type. */
 Counts *counts_retype(const Counts *counts, Columns keys, GError **error);
+
+/* Replaces *counts, or leaves them as they are on failure. */
+bool counts_retype_in_place(Counts **counts, Columns keys, GError **error);
 
 /* Finds keys in a head, which must outlive it. */
 typedef struct CountsIndex CountsIndex;

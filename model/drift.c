@@ -1,6 +1,6 @@
 #include "model/drift.h"
 
-enum { HOT_ONE_IN = 1000, CHANGE_ONE_IN = 10 };
+enum { CHANGE_ONE_IN = 10 };
 
 static const char *const kind_names[] = {"new", "gone", "grown", "shrunk"};
 
@@ -12,7 +12,7 @@ typedef struct {
 
 static bool is_hot(const Day *day, int64_t rows)
 {
-    return rows > 0 && rows >= day->counts->rows / HOT_ONE_IN;
+    return day->counts && counts_is_hot(rows, day->counts->rows);
 }
 
 static int64_t rows_of(const Day *day, const Value *key)

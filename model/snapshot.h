@@ -32,6 +32,7 @@ typedef struct {
     const char *tables[2]; /* by Side; NULL for none */
     bool needs_redeploy;
     int64_t hot_keys, max_partition_rows, unsalted_max_partition_rows;
+    int64_t body; /* where its JSON is stored; another after each save */
 } PlanSummary;
 
 typedef struct {

@@ -1,17 +1,35 @@
 #include "storage/plan_versions.h"
 
-enum { COLUMN_SPEC = 13, COLUMN_PLAN };
+enum { COLUMN_SPEC = 14, COLUMN_PLAN };
 
-void plan_version_save(Transaction *transaction, const PlanRow *row)
+int64_t plan_body_add(Transaction *transaction, const char *plan_text, int64_t now_ms)
 {
-    const PlanSummary *plan = &row->summary;
-    g_autofree char *spec_text = json_dumps(row->spec, JSON_COMPACT), *plan_text = json_dumps(row->plan, JSON_COMPACT);
+    Statement *added = query_start(transaction, "add_plan_body", SQL_TEXT(plan_text));
+    int64_t body = query_next(added) ? query_int(added, 0) : 0;
+    query_finish(added);
+    query_run(transaction, "loosen_plan_body", SQL_INT(body), SQL_INT(now_ms));
+    return body;
+}
+
+void plan_body_abandon(Transaction *transaction, int64_t body)
+{
+    query_run(transaction, "abandon_plan_body", SQL_INT(body));
+}
+
+bool plan_body_delete_loose(Transaction *transaction, int64_t before_ms)
+{
+    return query_run(transaction, "delete_a_loose_plan_body", SQL_INT(before_ms)) > 0;
+}
+
+void plan_version_save(Transaction *transaction, const PlanSummary *plan, const char *spec_text)
+{
     query_run(transaction, "set_plan_version", SQL_TEXT(plan->name), SQL_INT(plan->version));
     query_run(transaction, "save_plan_version", SQL_TEXT(plan->name), SQL_INT(plan->version), SQL_TEXT(plan->reason),
               SQL_INT(plan->created_ms), SQL_INT(plan->age.time_ms), SQL_TEXT(plan->strategy), SQL_TEXT(plan->finding),
               SQL_TEXT(plan->tables[SIDE_LEFT]), SQL_TEXT(plan->tables[SIDE_RIGHT]), SQL_INT(plan->needs_redeploy),
               SQL_INT(plan->hot_keys), SQL_INT(plan->max_partition_rows), SQL_INT(plan->unsalted_max_partition_rows),
-              SQL_TEXT(spec_text), SQL_TEXT(plan_text));
+              SQL_TEXT(spec_text), SQL_INT(plan->body));
+    query_run(transaction, "fasten_plan_body", SQL_INT(plan->body));
 }
 
 static PlanSummary read_summary(Statement *row, Arena *arena)
@@ -29,6 +47,7 @@ static PlanSummary read_summary(Statement *row, Arena *arena)
         .hot_keys = query_int(row, 10),
         .max_partition_rows = query_int(row, 11),
         .unsalted_max_partition_rows = query_int(row, 12),
+        .body = query_int(row, 13),
     };
 }
 

@@ -9,8 +9,14 @@ typedef struct {
     json_t *spec, *plan;
 } PlanRow;
 
-/* Makes this the plan's current version. If it is that already, its figures are updated. */
-void plan_version_save(Transaction *transaction, const PlanRow *row);
+/* Stores a plan's JSON, which is loose until a version is saved with it. Returns its number. */
+int64_t plan_body_add(Transaction *transaction, const char *plan_text, int64_t now_ms);
+void plan_body_abandon(Transaction *transaction, int64_t body);
+/* Deletes one body that was abandoned, replaced, or loose since before that time. False if there is none. */
+bool plan_body_delete_loose(Transaction *transaction, int64_t before_ms);
+
+/* Makes this the plan's current version. If it is that already, its figures and body are replaced. */
+void plan_version_save(Transaction *transaction, const PlanSummary *plan, const char *spec_text);
 /* Version 0 is the current one. False if there is none. The caller owns the JSON, which is NULL if corrupt. */
 bool plan_version_load(Transaction *transaction, const char *name, int64_t version, Arena *arena, PlanRow *row);
 /* Those of one plan, newest first; or, if `name` is NULL, the current one of each. */

@@ -3,32 +3,32 @@ INSERT INTO plans (name, version) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE S
 
 -- name: save_plan_version
 INSERT INTO plan_versions (name, version, reason, created_ms, counted_ms, strategy, finding, left_table, right_table,
-                           needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows, spec, plan)
+                           needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows, spec, body)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
 ON CONFLICT (name, version) DO UPDATE
 SET counted_ms = ?5, needs_redeploy = ?10, hot_keys = ?11, max_partition_rows = ?12, unsalted_max_partition_rows = ?13,
-    spec = ?14, plan = ?15;
+    spec = ?14, body = ?15;
 
 -- name: load_plan_version
 SELECT name, version, reason, created_ms, counted_ms, strategy, finding, left_table, right_table,
-       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows, spec, plan
-FROM plan_versions
+       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows, body, spec, plan
+FROM plan_versions JOIN plan_bodies ON plan_bodies.id = body
 WHERE name = ?1 AND version = coalesce(nullif(?2, 0), (SELECT version FROM plans WHERE name = ?1));
 
 -- name: list_plan_versions
 SELECT name, version, reason, created_ms, counted_ms, strategy, finding, left_table, right_table,
-       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows
+       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows, body
 FROM plan_versions WHERE name = ?1 ORDER BY version DESC LIMIT ?3 OFFSET ?2;
 
 -- name: list_current_plans
 SELECT name, version, reason, created_ms, counted_ms, strategy, finding, left_table, right_table,
-       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows
+       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows, body
 FROM current_plans ORDER BY name LIMIT ?2 OFFSET ?1;
 
 -- ?1 and ?2 are JSON arrays of finding ids and of table names.
 -- name: list_dependent_plans
 SELECT name, version, reason, created_ms, counted_ms, strategy, finding, left_table, right_table,
-       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows
+       needs_redeploy, hot_keys, max_partition_rows, unsalted_max_partition_rows, body
 FROM current_plans
 WHERE finding IN (SELECT value FROM json_each(?1))
    OR left_table IN (SELECT value FROM json_each(?2))

@@ -115,6 +115,9 @@ static char *encode_details(const Counts *counts)
     g_autoptr(json_t) json = counts_to_json(counts, 0);
     json_object_set_new(json, "tail_keys", json_integer(counts->tail_keys));
     json_object_set_new(json, "tail_max_rows", json_integer(counts->tail_max_rows));
+    json_object_set_new(json, "doubtful_as_text", json_integer((json_int_t)counts->doubtful_as_text));
+    if (counts->run_id)
+        json_object_set_new(json, "run", json_string(counts->run_id));
     return json_dumps(json, JSON_COMPACT);
 }
 
@@ -125,6 +128,8 @@ static bool decode_details(const char *text, Counts *counts)
     counts->rows_stated = json_is_false(json_object_get(json, "rows_inferred"));
     counts->tail_keys = json_integer_value(json_object_get(json, "tail_keys"));
     counts->tail_max_rows = json_integer_value(json_object_get(json, "tail_max_rows"));
+    counts->doubtful_as_text = json_integer_value(json_object_get(json, "doubtful_as_text"));
+    counts->run_id = arena_strdup(counts->arena, json_string_value(json_object_get(json, "run")));
     const json_t *warnings = json_object_get(json, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         counts_warn(counts, "%s", json_string_value(json_array_get(warnings, i)));
@@ -192,6 +197,17 @@ Snapshots snapshots_list(Transaction *transaction, const char *table, int64_t of
         g_array_append_val(found, snapshot);
     }
     return (Snapshots){arena_copy(arena, found->data, found->len, sizeof(Snapshot)), found->len};
+}
+
+size_t snapshots_nearest(Transaction *transaction, const char *table, int64_t from_ms, int64_t to_ms, size_t most,
+                         int64_t *versions)
+{
+    Statement *row = query_start(transaction, "list_nearest_snapshots", SQL_TEXT(table), SQL_INT(from_ms),
+                                 SQL_INT(to_ms), SQL_INT((int64_t)most));
+    size_t count = 0;
+    while (query_next(row))
+        versions[count++] = query_int(row, 0);
+    return count;
 }
 
 int64_t snapshots_delete(Transaction *transaction, const char *table)

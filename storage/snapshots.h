@@ -13,5 +13,8 @@ bool snapshot_load(Transaction *transaction, const char *table, int64_t version,
                    Snapshot *snapshot, GError **error);
 /* Those of one table, newest first; or, if `table` is NULL, the newest of each. */
 Snapshots snapshots_list(Transaction *transaction, const char *table, int64_t offset, int64_t limit, Arena *arena);
+/* The versions taken nearest to a span of time, the nearest first. Returns how many. */
+size_t snapshots_nearest(Transaction *transaction, const char *table, int64_t from_ms, int64_t to_ms, size_t most,
+                         int64_t *versions);
 int64_t snapshots_delete(Transaction *transaction, const char *table);
 int64_t snapshots_delete_superseded(Transaction *transaction, int64_t before_ms);

@@ -6,8 +6,12 @@ enum { POSTED_HEAD_KEYS = 100, SHOWN_HEAD_KEYS = 1000 };
 static bool post_counts(Request *request, GError **error)
 {
     CountsNotes notes = {request_query_all(request, "key_type"), -1};
-    if (!request_query_int(request, "rows", 0, COUNTS_MAX_ROWS, &notes.rows, error))
+    int dialect = request_query_choice(request, "dialect", DIALECT_NAMES, error);
+    int redefine = dialect < 0 ? -1 : request_query_choice(request, "redefine", "false|true", error);
+    if (redefine < 0 || !request_query_int(request, "rows", 0, COUNTS_MAX_ROWS, &notes.rows, error))
         return false;
+    notes.dialect = dialect;
+    notes.redefine = redefine;
     g_autoptr(HotKeyTable) table =
         hot_keys_post(request_service(request), request_path(request, "table"), request_body(request), &notes, error);
     return table && reply_json(request, 201, render_hot_key_table_json(table, POSTED_HEAD_KEYS));
@@ -51,7 +55,7 @@ static bool delete_table(Request *request, GError **error)
 
 const Route hot_key_routes[] = {
     {"GET", "/v1/hot-keys", list_tables, 0, PAGE_PARAMETERS},
-    {"POST", "/v1/hot-keys/{table}", post_counts, ROUTE_WRITES | ROUTE_HEAVY, "key_type* rows"},
+    {"POST", "/v1/hot-keys/{table}", post_counts, ROUTE_WRITES | ROUTE_HEAVY, "key_type* rows dialect redefine"},
     {"GET", "/v1/hot-keys/{table}", get_table, 0, "version limit"},
     {"DELETE", "/v1/hot-keys/{table}", delete_table, ROUTE_WRITES, ""},
     {"GET", "/v1/hot-keys/{table}/history", get_history, 0, PAGE_PARAMETERS},

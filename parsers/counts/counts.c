@@ -10,6 +10,7 @@
 
 #include "base/calendar.h"
 #include "parsers/counts/columns.h"
+#include "parsers/counts/doubts.h"
 #include "parsers/counts/top_keys.h"
 #include "parsers/table/type_guess.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     int64_t listed_rows, listed_keys, listed_null_rows;
     int64_t repeats;
     bool lacks_offset; /* some timestamp does */
+    Doubts *doubts;    /* NULL unless the table may be raw */
 } Reader;
 
 static G_GNUC_NO_INLINE bool read_unusual_count(Reader *reader, const Field *fields, int64_t *rows, GError **error)
@@ -93,6 +95,14 @@ static size_t source_column(const Reader *reader, size_t key_column)
     return reader->columns.keys[MIN(key_column, reader->columns.key_count - 1)];
 }
 
+static G_GNUC_NO_INLINE void tally_nulls(Reader *reader, const Field *key, int64_t rows)
+{
+    reader->listed_null_rows += rows;
+    for (size_t i = 0; reader->doubts && i < reader->key_width; i++)
+        if (key[i].kind == FIELD_NULL)
+            doubts_note(reader->doubts, i, key[i], rows, table_line(reader->table));
+}
+
 /* What every row tells, whether or not its key is kept. Returns the key's hash. */
 static inline uint64_t tally_key(Reader *reader, const Field *key, int64_t rows)
 {
@@ -104,7 +114,8 @@ static inline uint64_t tally_key(Reader *reader, const Field *key, int64_t rows)
         hash = XXH3_64bits_withSeed(field.text, field.length, hash);
         has_null |= field.kind == FIELD_NULL;
     }
-    reader->listed_null_rows += has_null ? rows : 0;
+    if (G_UNLIKELY(has_null))
+        tally_nulls(reader, key, rows);
     reader->listed_rows += rows;
     reader->listed_keys++;
     return hash;
@@ -268,7 +279,9 @@ static bool type_key(Reader *reader, const TopKey *kept, GString *scratch, KeyCo
             table_convert(reader->table, source_column(reader, i), field, column->type, counts->arena, &key[i]);
         if (problem)
             return table_fail_value(error, kept->line, column->name, field, problem);
-        spelling[i] = field.kind == FIELD_NULL ? NULL_VALUE : (Value){.bytes = field.text, .length = field.length};
+        /* Among numbers or dates, spark-sql's NULL is no string even if the column turns out to be text. */
+        bool is_null = field.kind == FIELD_NULL || (reader->doubts && key[i].is_null && field_is_null_word(field));
+        spelling[i] = is_null ? NULL_VALUE : (Value){.bytes = field.text, .length = field.length};
         respelled |= !counts->types_stated && !is_spelled_so(column->type, key[i], field, scratch);
         listed_as_null |= field.kind == FIELD_NULL;
         Moment moment;
@@ -379,10 +392,30 @@ static bool set_totals(Reader *reader, GError **error)
     return true;
 }
 
+static bool settle_doubts(Reader *reader, int64_t all_rows, GError **error)
+{
+    if (!reader->doubts)
+        return true;
+    for (const TopKey *kept = reader->top->keys; kept < reader->top->keys + reader->top->count; kept++) {
+        const char *packed = reader->top->bytes->str + kept->offset;
+        for (size_t i = 0; i < reader->key_width; i++) {
+            Field field = unpack_field(&packed);
+            if (field.kind != FIELD_NULL)
+                doubts_note(reader->doubts, i, field, kept->rows, kept->line);
+        }
+    }
+    return doubts_settle(reader->doubts, MAX(all_rows, reader->counts->rows), reader->counts, error);
+}
+
 Counts *counts_read(Source *raw, const Limits *limits, GError **error)
 {
-    g_autoptr(Table) table =
-        table_open(raw, &(TableOptions){.count_name_sureness = count_name_sureness}, limits, error);
+    return counts_read_as(raw, DIALECT_UNKNOWN, 0, limits, error);
+}
+
+Counts *counts_read_as(Source *raw, Dialect dialect, int64_t all_rows, const Limits *limits, GError **error)
+{
+    TableOptions options = {.count_name_sureness = count_name_sureness, .dialect = dialect};
+    g_autoptr(Table) table = table_open(raw, &options, limits, error);
     if (!table)
         return NULL;
     g_autoptr(Counts) counts = counts_new();
@@ -390,9 +423,12 @@ Counts *counts_read(Source *raw, const Limits *limits, GError **error)
     g_autoptr(GArray) gathered = g_array_new(false, false, sizeof(Field));
     g_autofree char *packed = g_malloc(MAX_KEY_BYTES + FIELD_PREFIX_BYTES);
     Reader reader = {table, counts, .gathered = gathered, .top = top, .seed = g_random_int(), .packed = packed};
+    g_autofree Doubts *doubts = table_may_be_raw(table) ? g_new0(Doubts, 1) : NULL;
+    reader.doubts = doubts;
     GError *fault = NULL;
     if (!count_columns_choose(table, &reader.columns, &fault) || !read_rows(&reader, limits, &fault) ||
-        !set_key_columns(&reader, &fault) || !build_distinct_head(&reader, &fault) || !set_totals(&reader, &fault)) {
+        !set_key_columns(&reader, &fault) || !build_distinct_head(&reader, &fault) || !set_totals(&reader, &fault) ||
+        !settle_doubts(&reader, all_rows, &fault)) {
         g_propagate_error(error, fault);
         return NULL;
     }

@@ -24,6 +24,14 @@ static inline Field bare_field(const char *start, const char *end)
     return (Field){start, end - start, FIELD_BARE};
 }
 
+static Field raw_field(Dialect dialect, const char *start, const char *end)
+{
+    Field field = {start, end - start, FIELD_BARE};
+    bool is_null =
+        dialect == DIALECT_SPARK_SQL ? field_is_null_word(field) : field.length == 2 && memcmp(start, "\\N", 2) == 0;
+    return is_null ? (Field){start, 0, FIELD_NULL} : field;
+}
+
 static const char *skip_spaces(const char *text)
 {
     while (*text == ' ')
@@ -56,7 +64,7 @@ static Split split_cells(const Table *table, const char *text, Quoting quoting, 
     for (;; text++) {
         const char *start = table->padded ? skip_spaces(text) : text;
         Field cell;
-        if (*start == '"') {
+        if (*start == '"' && !table_is_raw(table)) {
             text = find_closing_quote(table, start + 1, quoting, &split);
             if (!text)
                 return split;
@@ -65,7 +73,8 @@ static Split split_cells(const Table *table, const char *text, Quoting quoting, 
         } else {
             for (text = start; *text != table->separator && *text != '\n' && *text != '\r';)
                 text++;
-            cell = bare_field(start, table->padded ? start + field_trim((Field){start, text - start}).length : text);
+            const char *end = table->padded ? start + field_trim((Field){start, text - start}).length : text;
+            cell = table_is_raw(table) ? raw_field(table->options.dialect, start, end) : bare_field(start, end);
         }
         if (cells->len <= TABLE_MAX_COLUMNS)
             g_array_append_val(cells, cell);
@@ -152,7 +161,8 @@ RowStatus table_split_row(Table *table, GError **error)
         split = split_cells(table, table->at.next, table->quoting, table->cells);
     }
     if (split.status == ROW_FAILED)
-        return fail_row(table, error, "a quoted value is not closed, or has text after its closing quote");
+        return fail_row(table, error, "a quoted value is not closed, or has text after its closing quote%s",
+                        table_may_be_raw(table) ? ". If the quote is part of the value, " SAY_THE_DIALECT : "");
     if (split.status != ROW_READ)
         return split.status;
     for (size_t i = 0; split.has_escapes && i < table->cells->len; i++)
@@ -193,6 +203,21 @@ static bool is_footer(Field cell)
     return cell.kind == FIELD_BARE && g_regex_match_simple("^(\\(\\d+ rows?\\)$|Time taken: \\d)", text, 0, 0);
 }
 
+/* Whether a quoted cell holds the end of a line of counts: a separator, digits and a line break. */
+static bool swallows_a_count(const Table *table, const Field *cells, size_t count)
+{
+    for (const Field *cell = cells; cell < cells + count; cell++)
+        for (size_t at = 0; cell->kind == FIELD_QUOTED && at < cell->length; at++) {
+            if (cell->text[at] != table->separator)
+                continue;
+            size_t digits = strspn(cell->text + at + 1, "0123456789");
+            char after = cell->text[at + 1 + digits];
+            if (digits && (after == '\n' || after == '\r'))
+                return true;
+        }
+    return false;
+}
+
 RowStatus table_read_delimited(Table *table, GError **error)
 {
     RowStatus status = table_split_row(table, error);
@@ -200,6 +225,10 @@ RowStatus table_read_delimited(Table *table, GError **error)
         return status;
     const Field *cells = (const Field *)table->cells->data;
     size_t count = table->cells->len, width = table->columns.count;
+    if (table->options.count_name_sureness && table_may_be_raw(table) && swallows_a_count(table, cells, count))
+        return fail_row(table, error,
+                        "a quote opens here and closes on a later line. That is one key in CSV, and several if "
+                        "spark-sql or Hive printed them: " SAY_THE_DIALECT);
     if (is_empty_row(cells, count) || (count < width && (is_decoration(cells[0]) || is_footer(cells[0]))))
         return ROW_SKIPPED;
     if (count < width)

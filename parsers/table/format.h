@@ -63,7 +63,7 @@ struct Table {
     char separator;
     Quoting quoting;
     bool padded; /* spaces follow each separator */
-    bool has_header;
+    bool has_header, has_quoted_header;
     GArray *cells, *other_cells; /* of Field, for a row of any width */
     GArray *borders;             /* of int: where the ruler has its crosses */
     const char *null_word;
@@ -74,6 +74,7 @@ struct Table {
     json_t *envelope;
     GHashTable *column_numbers;
     GArray *found_columns;
+    size_t assumed_columns; /* the last of them */
 };
 
 /* Each looks at the buffered text, then sets the columns and `read_row`. */
@@ -110,6 +111,12 @@ static inline Field field_trim(Field field)
     while (field.length && g_ascii_isspace(field.text[field.length - 1]))
         field.length--;
     return field;
+}
+
+/* Whether values are printed as they are, with no quoting. */
+static inline bool table_is_raw(const Table *table)
+{
+    return table->options.dialect == DIALECT_SPARK_SQL || table->options.dialect == DIALECT_HIVE;
 }
 
 #define UTF8_BOM "\xEF\xBB\xBF"

@@ -414,6 +414,7 @@ static bool find_columns(Table *table, GError **error)
         if (!table_refill(table, error))
             return false;
     }
+    size_t seen_columns = table->found_columns->len;
     for (size_t i = 0; i < table->options.expected.count; i++) {
         const char *name = table->options.expected.items[i].name;
         if (!table->exhausted || table->found_columns->len)
@@ -424,6 +425,7 @@ static bool find_columns(Table *table, GError **error)
         return false;
     if (table->rows_are_arrays)
         return table_set_columns(table, NULL, table->cells->len, error);
+    table->assumed_columns = table->found_columns->len - seen_columns;
     return table_set_columns(table, (const Field *)table->found_columns->data, table->found_columns->len, error);
 }
 

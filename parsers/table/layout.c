@@ -96,7 +96,7 @@ static void survey(Table *table, GHashTable *expected, char separator, Layout *l
     Position start = table->at;
     *layout = (Layout){.separator = separator};
     table->separator = separator;
-    table->padded = true;
+    table->padded = !table_is_raw(table);
     table->quoting = QUOTING_UNKNOWN;
     for (bool follows_blank = false; layout->row_count < TABLE_SAMPLE_ROWS;) {
         RowShape row = {table->at, .follows_blank = follows_blank};
@@ -168,7 +168,7 @@ static bool read_first_row(Table *table, Position at, GError **error)
 {
     table->at = at;
     table->padded = false;
-    if (table_split_row(table, NULL) == ROW_READ)
+    if (!table_is_raw(table) && table_split_row(table, NULL) == ROW_READ)
         table->padded = is_padded(table->cells);
     table->at = at;
     RowStatus status;
@@ -279,7 +279,7 @@ static const char *take_separator_line(Table *table, char *declared)
 {
     const char *text = table->at.next;
     if (g_ascii_strncasecmp(text, "sep=", 4) != 0 || line_end(text) != text + 5 || !text[4] || text[4] == '"')
-        return separators;
+        return table->options.dialect == DIALECT_SPARK_SQL ? "\t" : separators;
     *declared = text[4];
     table->at.next = after_line_end(table, text + 5);
     table->at.next_line++;

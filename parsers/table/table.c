@@ -93,7 +93,7 @@ bool table_set_columns(Table *table, const Field *names, size_t count, GError **
         return fail(error, ERROR_TOO_LARGE, "the table has more than %d columns", TABLE_MAX_COLUMNS);
     table->columns = (Columns){arena_array(table->arena, Column, count), count};
     table->fields = table->batch = arena_array(table->arena, Field, MAX(count, TABLE_BATCH_FIELDS));
-    if (table->read_row == table_read_delimited && !table->padded)
+    if (table->read_row == table_read_delimited && !table->padded && !table_is_raw(table))
         table->batch_rows = MAX(TABLE_BATCH_FIELDS / count, 1);
     table->habits = arena_array(table->arena, Habits, count);
     table->has_header = names != NULL;
@@ -112,6 +112,7 @@ bool table_set_columns(Table *table, const Field *names, size_t count, GError **
             return fail(error, ERROR_BAD_INPUT,
                         "line %" G_GINT64_FORMAT ": two columns are named \"%.80s\": rename one", table->at.line, text);
         table->columns.items[i].name = text;
+        table->has_quoted_header |= name.kind == FIELD_QUOTED;
     }
     return true;
 }
@@ -144,12 +145,34 @@ static bool refuse_other_formats(const Table *table, GError **error)
     return true;
 }
 
+/* A first line such as "dialect=spark-sql". */
+static bool take_dialect_line(Table *table, GError **error)
+{
+    static const char prefix[] = "dialect=";
+    if (g_ascii_strncasecmp(table->at.next, prefix, strlen(prefix)) != 0)
+        return true;
+    const char *start = table->at.next + strlen(prefix), *end = line_end(start);
+    g_autofree char *stated = g_strstrip(g_ascii_strdown(start, end - start));
+    g_auto(GStrv) names = g_strsplit(DIALECT_NAMES, "|", -1);
+    for (Dialect dialect = 0; names[dialect]; dialect++)
+        if (g_str_equal(stated, names[dialect])) {
+            table->options.dialect = dialect;
+            table->at = (Position){after_line_end(table, end) ?: table->end, .next_line = 2};
+            return true;
+        }
+    return fail(error, ERROR_BAD_INPUT, "line 1: the dialect \"%.40s\" is not one of " DIALECT_NAMES, stated);
+}
+
 static bool open_format(Table *table, GError **error)
 {
     if (memcmp(table->at.next, UTF8_BOM, 3) == 0)
         table->at.next += 3;
+    if (!take_dialect_line(table, error))
+        return false;
     if (table->exhausted && !field_trim((Field){table->at.next, table->end - table->at.next}).length)
         return fail(error, ERROR_BAD_INPUT, "the file is empty: check that the export which wrote it succeeded");
+    if (table_is_raw(table))
+        return table_open_delimited(table, error);
     if (table_looks_like_json(table))
         return table_open_json(table, error);
     const char *ruler = table_find_ruler(table);
@@ -240,6 +263,17 @@ Columns table_columns(const Table *table)
 int64_t table_line(const Table *table)
 {
     return table->at.line;
+}
+
+bool table_may_be_raw(const Table *table)
+{
+    bool is_raw_separator = table->separator == '\t' || table->separator == '\x01';
+    return is_raw_separator && table->options.dialect == DIALECT_UNKNOWN && !table->has_quoted_header;
+}
+
+bool table_column_is_assumed(const Table *table, size_t column)
+{
+    return column + table->assumed_columns >= table->columns.count;
 }
 
 bool table_is_json(const Table *table)

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "base/source.h"
+#include "model/dialect.h"
 #include "model/value.h"
 
 typedef enum {
@@ -22,6 +23,17 @@ typedef struct {
     FieldKind kind;
 } Field;
 
+/* Nothing between two separators, as against \N. For a field of the last row of delimited text. */
+static inline bool field_is_blank(Field field)
+{
+    return field.kind == FIELD_NULL && field.text[0] != '\\';
+}
+
+static inline bool field_is_null_word(Field field)
+{
+    return field.kind == FIELD_BARE && field.length == 4 && memcmp(field.text, "NULL", 4) == 0;
+}
+
 typedef struct {
     /* Columns that the caller expects, if it knows any. They single out the header among title rows, name the
      * columns of a file that has no header, and stand for members that JSON rows leave out when NULL. */
@@ -29,6 +41,7 @@ typedef struct {
     /* For a table of counts: how surely a name (up to 3) is that of the count. That too singles out the header, and
      * lets the file do without one, or be a JSON object of keys and counts. Unnamed columns are _c0, _c1... */
     int (*count_name_sureness)(const char *name);
+    Dialect dialect; /* the file's own `dialect=` line overrides it */
 } TableOptions;
 
 typedef struct Table Table;
@@ -90,11 +103,17 @@ bool table_value(Table *table, const Field *field, const Column *column, Arena *
 
 /* The same for a field kept from an earlier row. Returns NULL, or what is wrong: "is not a date". */
 const char *table_convert(const Table *table, size_t column, Field field, Type type, Arena *arena, Value *value);
+/* Whether that is of a spelling with two meanings, such as 01/02/2024. */
+bool table_problem_is_ambiguity(const char *problem);
 /* Sets the error that table_value would, and returns false. */
 bool table_fail_value(GError **error, int64_t line, const char *column, Field field, const char *problem);
 
 /* Replaces `elements` (of Field) with those of a JSON array in the last row. False if it is malformed. */
 bool table_split_array(Table *table, Field array, GArray *elements);
+/* Whether it was read as CSV, although its separator and bare header are also what spark-sql or Hive would print. */
+bool table_may_be_raw(const Table *table);
+/* Whether a column is in none of the first JSON rows, and was added only because it was expected. */
+bool table_column_is_assumed(const Table *table, size_t column);
 bool table_is_json(const Table *table); /* where quotes, unlike CSV's, say that a value is a string */
 
 /* For JSON rows inside an object, as in {"rows": 9, "head": [...]}: its other members, all of them once the last row

@@ -7,6 +7,10 @@
 
 enum { MAX_RESPELLED_BYTES = 120 };
 
+static const char ambiguous_number[] =
+    "may have a thousands separator or a decimal mark: save numbers without thousands separators";
+static const char ambiguous_date[] = "may be day-first or month-first: write dates as 2024-01-31";
+
 /* A number's marks: where its whole part ends, and what they show of the decimal mark. */
 typedef struct {
     bool well_formed;
@@ -148,7 +152,7 @@ static const char *respell_number(const Table *table, Habits habits, Type type, 
         return NULL;
     char mark = choose_decimal_mark(table, habits, shape, text, type), *out = text;
     if (!mark)
-        return "may have a thousands separator or a decimal mark: save numbers without thousands separators";
+        return ambiguous_number;
     for (const char *in = text; *in; in++)
         if (*in == mark || !strchr(".,' _", *in))
             *out++ = *in == mark ? '.' : *in;
@@ -165,7 +169,7 @@ static const char *respell_date(Habits habits, char *text)
     if (scan_numeric_date(text, &date, &rest)) {
         char order = habits.date_order ? habits.date_order : date_order(text);
         if (!order && date.tm_mday != date.tm_mon + 1)
-            return "may be day-first or month-first: write dates as 2024-01-31";
+            return ambiguous_date;
         if (order == 'm')
             date = (struct tm){.tm_year = date.tm_year, .tm_mon = date.tm_mday - 1, .tm_mday = date.tm_mon + 1};
     }
@@ -268,6 +272,11 @@ const char *table_convert(const Table *table, size_t column, Field field, Type t
     if (G_LIKELY(!may_be_thousands && value_parse(type, field.text, field.length, arena, value)))
         return NULL;
     return convert_respelled(table, column, field, type, arena, value);
+}
+
+bool table_problem_is_ambiguity(const char *problem)
+{
+    return problem == ambiguous_number || problem == ambiguous_date;
 }
 
 bool table_fail_value(GError **error, int64_t line, const char *column, Field field, const char *problem)

@@ -4,11 +4,11 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "service/keys/catalog.h"
 #include "service/keys/key_placement.h"
 #include "storage/snapshots.h"
 
-enum { WEIGHED_KEYS = 500 }; /* the rest of a head is too even to move a bucket's place */
+enum { WEIGHED_KEYS = 500 };    /* the rest of a head is too even to move a bucket's place */
+enum { NEAREST_SNAPSHOTS = 2 }; /* usually the one before the run, and the one after */
 static const double ENOUGH_EXPLAINED = 0.5, TOO_MUCH_EXPLAINED = 1.5;
 
 /* One side's counts, in the types that fit the log best. */
@@ -18,6 +18,7 @@ typedef struct {
     char *misfit;          /* why */
     bool inferred, logged; /* the counts state no types; the log shows them all */
     Placement placement;
+    int64_t gap_ms; /* by which a snapshot came after the run; negative if before */
 } Reading;
 
 static void reading_clear(Reading *reading)
@@ -41,7 +42,14 @@ static Columns logged_keys(const Finding *finding, Side side, Arena *arena)
     return columns;
 }
 
-/* Takes these types if they fit, and put more rows in the hot task than any so far. */
+static bool is_likelier(const Placement *a, const Placement *b)
+{
+    if (a->proven && !b->proven)
+        return 2 * a->rows_in_task > b->rows_in_task;
+    return a->rows_in_task > 2 * b->rows_in_task;
+}
+
+/* Takes these types if they fit, and explain the hot task better than any so far. */
 static void try_types(const Finding *finding, const Counts *counts, Columns keys, Reading *best, GError **error)
 {
     g_autoptr(Counts) retyped = counts_retype(counts, keys, error);
@@ -49,7 +57,7 @@ static void try_types(const Finding *finding, const Counts *counts, Columns keys
         return;
     counts_shorten_head(retyped, WEIGHED_KEYS);
     Placement placement = key_placement_find(finding, best->side, retyped);
-    if (best->counts && placement.rows_in_task <= 2 * best->placement.rows_in_task)
+    if (best->counts && !is_likelier(&placement, &best->placement))
         return;
     best->placement = placement;
     counts_free(best->counts);
@@ -131,7 +139,7 @@ static void list_keys(Culprit *culprit, const Reading *readings, size_t count, A
                                                                reading->side,
                                                                placed->count->rows,
                                                                placed->partition,
-                                                               placed->in_hot_task};
+                                                               placed->in_hot_task && reading->placement.proven};
         }
     g_qsort_with_data(culprit->keys, (int)culprit->key_count, sizeof *culprit->keys, by_rows, NULL);
     Columns keys = readings->counts->keys;
@@ -141,7 +149,7 @@ static void list_keys(Culprit *culprit, const Reading *readings, size_t count, A
             arena_strdup(arena, type_name(keys.items[culprit->key_type_count].type));
 }
 
-static void describe_keys(GString *out, const Finding *finding, const Culprit *culprit)
+static void describe_keys(GString *out, const Finding *finding, const Culprit *culprit, bool is_unproven)
 {
     const CulpritKey *first = NULL;
     uint32_t others = 0;
@@ -155,6 +163,12 @@ static void describe_keys(GString *out, const Finding *finding, const Culprit *c
     g_string_append_printf(out, "Key %s has %s rows", named->key_text, count_text(named->rows));
     if (named->partition >= 0)
         g_string_append_printf(out, " and lands in partition %" PRId64, named->partition);
+    if (is_unproven && !handled) {
+        g_string_append(out, ". The counts could fit the hot task, but the log does not show that it read their keys.");
+        if (named->partition >= 0)
+            g_string_append(out, " A long list from the run's own data, with its total, would settle it.");
+        return;
+    }
     if (handled || !first) {
         g_string_append(out, handled || named->partition < 0 ? "." : ", but does not account for the hot task.");
         return;
@@ -183,7 +197,7 @@ static void describe_basis(GString *out, const Culprit *culprit, const Reading *
     g_string_append(out, " The counts state no key type; ");
     for (uint32_t i = 0; i < culprit->key_type_count; i++)
         g_string_append_printf(out, "%s%s", i ? ", " : "", culprit->key_types[i]);
-    if (reading->placement.located && reading->placement.rows_in_task > 0)
+    if (reading->placement.located && reading->placement.proven)
         g_string_append(out, " was inferred, and fits the hot task's place.");
     else
         g_string_append(out, " was inferred, and the log does not confirm it.");
@@ -225,11 +239,14 @@ static Culprit *conclude(const Finding *finding, const Reading *readings, size_t
         }
     list_keys(culprit, readings, count, arena);
     double share = explained_share(finding, readings, count);
-    culprit->explained = share < 0 ? -1 : round(1000 * fmin(share, 1)) / 1000;
+    bool is_unproven = false;
+    for (size_t i = 0; i < count; i++)
+        is_unproven |= readings[i].placement.rows_in_task > 0 && !readings[i].placement.proven;
+    culprit->explained = share < 0 || is_unproven ? -1 : round(1000 * fmin(share, 1)) / 1000;
     culprit->warning = find_warning(finding, readings, count, share, arena);
     if (culprit->key_count) {
         g_autoptr(GString) summary = g_string_new(NULL);
-        describe_keys(summary, finding, culprit);
+        describe_keys(summary, finding, culprit, is_unproven && !culprit->warning);
         describe_basis(summary, culprit, readings);
         culprit->summary = arena_strdup(arena, summary->str);
     }
@@ -291,30 +308,96 @@ bool culprits_from_counts(Report *report, const Counts *counts, GError **error)
                 keyed->title);
 }
 
-static bool explain_by_tables(const Service *service, Transaction *transaction, Finding *finding, Arena *arena,
+/* A finding, and the span from its stage's start to its run's end. */
+typedef struct {
+    Transaction *transaction;
+    const Run *run;
+    const Finding *finding;
+    int64_t from_ms, to_ms;
+} Inquiry;
+
+/* Leaves `reading` alone if there is no such snapshot. */
+static bool read_snapshot(const Inquiry *inquiry, Side side, int64_t version, Reading *reading, GError **error)
+{
+    g_autoptr(Counts) counts = NULL;
+    Snapshot snapshot;
+    const char *table = inquiry->finding->sides[side].hot_key_table;
+    if (!snapshot_load(inquiry->transaction, table, version, WEIGHED_KEYS, &counts, &snapshot, error))
+        return false;
+    if (!counts)
+        return true;
+    *reading = read_side(inquiry->finding, side, counts);
+    reading->placement.proven |= g_strcmp0(counts->run_id, inquiry->run->id) == 0;
+    reading->gap_ms = snapshot.age.time_ms - CLAMP(snapshot.age.time_ms, inquiry->from_ms, inquiry->to_ms);
+    return true;
+}
+
+static bool explains(const Finding *finding, const Reading *reading)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return reading->counts && !find_warning(finding, reading, 1, explained_share(finding, reading, 1), arena);
+}
+
+/* Counts from further off may correct wrong ones, or prove the key that nearer ones name. They never overrule them. */
+static bool supersedes(const Finding *finding, const Reading *further, const Reading *nearer)
+{
+    if (!further->placement.proven || !explains(finding, further))
+        return false;
+    if (!explains(finding, nearer))
+        return true;
+    if (!nearer->placement.count)
+        return false;
+    g_autofree char *further_key = key_describe(further->counts->keys, further->placement.keys[0].count->key);
+    g_autofree char *nearer_key = key_describe(nearer->counts->keys, nearer->placement.keys[0].count->key);
+    return g_str_equal(further_key, nearer_key);
+}
+
+/* Tries the snapshots nearest to the run, and then the newest. Sets *found if the side's table has any. */
+static bool read_table(const Inquiry *inquiry, Side side, Reading *best, bool *found, GError **error)
+{
+    const Finding *finding = inquiry->finding;
+    int64_t versions[NEAREST_SNAPSHOTS + 1] = {0};
+    size_t count = snapshots_nearest(inquiry->transaction, finding->sides[side].hot_key_table, inquiry->from_ms,
+                                     inquiry->to_ms, NEAREST_SNAPSHOTS, versions);
+    *found = count > 0;
+    if (!*found)
+        return transaction_check(inquiry->transaction, error);
+    if (!read_snapshot(inquiry, side, versions[0], best, error))
+        return false;
+    size_t tries = count + (count == NEAREST_SNAPSHOTS);
+    for (size_t i = 1; i < tries && !(best->placement.proven && explains(finding, best)); i++) {
+        Reading further = {0};
+        if (!read_snapshot(inquiry, side, versions[i], &further, error))
+            return false;
+        bool is_better = supersedes(finding, &further, best);
+        reading_clear(is_better ? best : &further);
+        *best = is_better ? further : *best;
+    }
+    return true;
+}
+
+static bool explain_by_tables(const Service *service, Transaction *transaction, Report *report, Finding *finding,
                               GError **error)
 {
-    Reading readings[2];
+    int64_t from_ms = finding->stage->submitted_ms ?: report->run->start_ms;
+    Inquiry inquiry = {transaction, report->run, finding, from_ms, MAX(from_ms, report->run->end_ms)};
+    Reading readings[2] = {0};
     size_t count = 0;
-    Age oldest = {0};
+    int64_t gap_ms = 0;
     bool loaded = true;
     for (Side side = SIDE_LEFT; loaded && side <= SIDE_RIGHT; side++) {
-        const char *table = finding->sides[side].hot_key_table;
-        g_autoptr(Counts) counts = NULL;
-        Snapshot snapshot;
-        loaded = !table || !is_suspect(finding, side) ||
-                 snapshot_load(transaction, table, 0, WEIGHED_KEYS, &counts, &snapshot, error);
-        if (!counts)
-            continue;
-        readings[count++] = read_side(finding, side, counts);
-        Age age = catalog_age(service, snapshot.age.time_ms);
-        oldest = age.age_ms >= oldest.age_ms ? age : oldest;
+        bool found = false;
+        if (finding->sides[side].hot_key_table && is_suspect(finding, side))
+            loaded = read_table(&inquiry, side, &readings[count], &found, error);
+        gap_ms = ABS(readings[count].gap_ms) > ABS(gap_ms) ? readings[count].gap_ms : gap_ms;
+        count += found;
     }
     if (loaded && count) {
-        Culprit *culprit = conclude(finding, readings, count, arena);
-        if (oldest.stale)
-            culprit->summary = arena_printf(arena, "%s The counts are stale: they were posted %s ago.",
-                                            culprit->summary, duration_text(oldest.age_ms));
+        Culprit *culprit = conclude(finding, readings, count, report->arena);
+        if (ABS(gap_ms) > service->settings.stale_after_ms)
+            culprit->summary =
+                arena_printf(report->arena, "%s The counts are stale: they were posted %s %s the run.",
+                             culprit->summary, duration_text(ABS(gap_ms)), gap_ms < 0 ? "before" : "after");
         finding->culprit = culprit;
     }
     while (count)
@@ -326,7 +409,7 @@ bool culprits_from_tables(const Service *service, Report *report, GError **error
 {
     g_autoptr(Transaction) transaction = database_read(service->database, error);
     for (uint32_t i = 0; transaction && i < report->finding_count; i++)
-        if (!explain_by_tables(service, transaction, &report->findings[i], report->arena, error))
+        if (!explain_by_tables(service, transaction, report, &report->findings[i], error))
             return false;
     return transaction != NULL;
 }

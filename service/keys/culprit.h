@@ -8,5 +8,5 @@
 /* For counts of no stated table: they go to the hot side of each finding whose key columns have their names, or else
  * to the worst finding with as many. ERROR_BAD_INPUT if findings have keys, but none can have these. */
 bool culprits_from_counts(Report *report, const Counts *counts, GError **error);
-/* From the newest snapshots of the hot-key tables that the findings name. Opens a read transaction of its own. */
+/* From the findings' hot-key tables, as they were nearest to the run. Opens a read transaction of its own. */
 bool culprits_from_tables(const Service *service, Report *report, GError **error);

@@ -15,7 +15,8 @@ Counts *hot_keys_read_path(const char *path, const Limits *limits, GError **erro
     g_autoptr(Source) source = parts_open(path, error);
     if (!source)
         return NULL;
-    Counts *counts = counts_read(source, limits, error);
+    Dialect dialect = g_file_test(path, G_FILE_TEST_IS_DIR) ? DIALECT_CSV : DIALECT_UNKNOWN;
+    Counts *counts = counts_read_as(source, dialect, 0, limits, error);
     if (!counts)
         g_prefix_error(error, "%s: ", path);
     return counts;
@@ -26,16 +27,6 @@ void hot_key_table_free(HotKeyTable *table)
     if (table)
         counts_free(table->counts);
     g_free(table);
-}
-
-static bool replace_by_retyped(Counts **counts, Columns keys, GError **error)
-{
-    Counts *retyped = counts_retype(*counts, keys, error);
-    if (retyped) {
-        counts_free(*counts);
-        *counts = retyped;
-    }
-    return retyped != NULL;
 }
 
 static bool state_key_types(Counts **counts, const char *const *names, GError **error)
@@ -49,7 +40,7 @@ static bool state_key_types(Counts **counts, const char *const *names, GError **
         if (!type_parse(names[i], arena, &keys.items[i].type) || keys.items[i].type.kind == TYPE_OTHER)
             return fail(error, ERROR_USAGE,
                         "key_type \"%.80s\" is not a key's type, such as int, string or decimal(10,2)", names[i]);
-    return replace_by_retyped(counts, keys, error);
+    return counts_retype_in_place(counts, keys, error);
 }
 
 static bool state_rows(Counts *counts, int64_t rows, GError **error)
@@ -66,25 +57,6 @@ static bool state_rows(Counts *counts, int64_t rows, GError **error)
     return true;
 }
 
-static bool have_same_key_names(const Counts *a, const Counts *b)
-{
-    for (size_t i = 0; i < a->keys.count; i++)
-        if (columns_find(b->keys, a->keys.items[i].name) < 0)
-            return false;
-    return a->keys.count == b->keys.count;
-}
-
-/* A plain list that follows the probe's full form keeps the types and columns which that stated. */
-static void inherit(Counts **counts, const Counts *previous)
-{
-    if (!previous || ((*counts)->head_count && !have_same_key_names(*counts, previous)))
-        return;
-    if (!(*counts)->types_stated && previous->types_stated && !replace_by_retyped(counts, previous->keys, NULL))
-        counts_warn(*counts, "the keys do not fit the types that the last snapshot stated, so theirs were inferred");
-    if (!(*counts)->columns.count)
-        (*counts)->columns = columns_copy(previous->columns, (*counts)->arena);
-}
-
 static Names find_plan_names(Transaction *transaction, const char *table, Arena *arena)
 {
     PlanSummaries plans = plan_versions_depending(transaction, (Names){0}, (Names){&table, 1}, arena);
@@ -94,46 +66,16 @@ static Names find_plan_names(Transaction *transaction, const char *table, Arena 
     return names;
 }
 
-static bool refresh_plans(const Service *service, Transaction *transaction, HotKeyTable *table, GError **error)
-{
-    Arena *arena = table->counts->arena;
-    table->plan_names = find_plan_names(transaction, table->snapshot.table, arena);
-    table->refreshed = arena_array(arena, RefreshedPlan, table->plan_names.count);
-    for (size_t i = 0; i < table->plan_names.count; i++)
-        if (!plans_refresh(service, transaction, table->plan_names.items[i], arena, &table->refreshed[i], error)) {
-            g_prefix_error(error,
-                           "nothing was stored, as the plan \"%s\" cannot be refreshed: ", table->plan_names.items[i]);
-            return false;
-        }
-    return true;
-}
-
-static bool store(const Service *service, const char *name, HotKeyTable *table, GError **error)
-{
-    g_autoptr(Transaction) transaction = database_write(service->database, error);
-    g_autoptr(Counts) previous = NULL;
-    Snapshot last = {0};
-    if (!transaction || !snapshot_load(transaction, name, 0, DRIFT_COMPARED_KEYS, &previous, &last, error))
-        return false;
-    inherit(&table->counts, previous);
-    Arena *arena = table->counts->arena;
-    table->snapshot = (Snapshot){arena_strdup(arena, name), last.version + 1, {catalog_now_ms()}};
-    snapshot_add(transaction, &table->snapshot, table->counts);
-    table->drift = drift_between(previous, table->counts, arena);
-    return refresh_plans(service, transaction, table, error) && transaction_commit(transaction, error);
-}
-
 HotKeyTable *hot_keys_post(const Service *service, const char *name, Source *source, const CountsNotes *notes,
                            GError **error)
 {
-    g_autoptr(HotKeyTable) table = g_new0(HotKeyTable, 1);
     if (!catalog_check_name(KIND, name, error))
         return NULL;
-    table->counts = counts_read(source, &service->limits, error);
-    if (!table->counts || (*notes->key_types && !state_key_types(&table->counts, notes->key_types, error)) ||
-        (notes->rows >= 0 && !state_rows(table->counts, notes->rows, error)))
+    g_autoptr(Counts) counts = counts_read_as(source, notes->dialect, notes->rows, &service->limits, error);
+    if (!counts || (*notes->key_types && !state_key_types(&counts, notes->key_types, error)) ||
+        (notes->rows >= 0 && !state_rows(counts, notes->rows, error)))
         return NULL;
-    return store(service, name, table, error) ? g_steal_pointer(&table) : NULL;
+    return hot_keys_store(service, name, g_steal_pointer(&counts), notes->redefine, error);
 }
 
 static bool load_drift(Transaction *transaction, HotKeyTable *table, GError **error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/source.h"
+#include "model/dialect.h"
 #include "model/drift.h"
 #include "model/snapshot.h"
 #include "service/service.h"
@@ -13,6 +14,8 @@ Counts *hot_keys_read_path(const char *path, const Limits *limits, GError **erro
 typedef struct {
     const char *const *key_types; /* one for each key column, or none; ends with NULL */
     int64_t rows;                 /* of the whole table; -1 if not given */
+    Dialect dialect;
+    bool redefine; /* see hot_keys_store */
 } CountsNotes;
 
 typedef struct {
@@ -32,7 +35,11 @@ typedef struct {
 void hot_key_table_free(HotKeyTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HotKeyTable, hot_key_table_free)
 
-/* The daily refresh: stores a snapshot and replans all that use the table, or else changes nothing. */
+/* The daily refresh: stores a snapshot and replans all that use the table, or else changes nothing. Unless told to
+ * `redefine` the table, it refuses counts of other columns, and counts of no key where there were some.
+ * Takes the counts over, and opens its own transactions. */
+HotKeyTable *hot_keys_store(const Service *service, const char *name, Counts *counts, bool redefine, GError **error);
+/* The same for counts that are still to be read. */
 HotKeyTable *hot_keys_post(const Service *service, const char *name, Source *source, const CountsNotes *notes,
                            GError **error);
 /* Version 0 is the newest. */

@@ -10,6 +10,8 @@
 /* A key is worth naming with half a partition's fair share of the rows, or a hundredth of the hot task's. */
 static const double HOT_SHARE_OF_MEAN = 0.5, HOT_SHARE_OF_TASK = 0.01;
 static const double LIKELY_DRIFT = 0.1;
+/* A bucket that starts within this share of the other rows from its place would do so by chance once in fifty. */
+static const double PROVING_MISS = 0.01;
 /* Spark's default, for judging what is hot when the log does not show the number. */
 enum { USUAL_PARTITIONS = 200 };
 
@@ -91,16 +93,43 @@ static double start_tolerance(const Shuffle *shuffle, int64_t bucket, double sta
     return 3 * deviation + LIKELY_DRIFT * listed_rows_before + shuffle->cold_rows / partitions / 2;
 }
 
+static double bucket_start(const Shuffle *shuffle, int64_t bucket)
+{
+    return bucket ? shuffle->bucket_ends[bucket - 1] : 0;
+}
+
+/* By how many rows a bucket starts too early or too late for the hot task to have had room for it. */
+static double start_miss(const Shuffle *shuffle, int64_t bucket)
+{
+    double start = bucket_start(shuffle, bucket), rows = shuffle->bucket_ends[bucket] - start;
+    double task_start = (double)shuffle->side->rows_before, room = (double)shuffle->side->hot_rows - rows;
+    return fmax(fmax(task_start + fmin(room, 0) - start, start - task_start - fabs(room)), 0);
+}
+
 static bool hot_task_read(const Shuffle *shuffle, int64_t bucket)
 {
-    double start = bucket ? shuffle->bucket_ends[bucket - 1] : 0, rows = shuffle->bucket_ends[bucket] - start;
+    double start = bucket_start(shuffle, bucket), rows = shuffle->bucket_ends[bucket] - start;
     double task_start = (double)shuffle->side->rows_before, task_rows = (double)shuffle->side->hot_rows;
     double overlap = fmin(start + rows, task_start + task_rows) - fmax(start, task_start);
     if (!shuffle->finding->partial_aggregate && overlap < fmin(rows, task_rows) / 2)
         return false;
     /* A huge key overlaps the task from almost any bucket, so it must also start where the task has room for it. */
-    double room = fabs(task_rows - rows), tolerance = start_tolerance(shuffle, bucket, start);
-    return start >= task_start - tolerance - (rows > task_rows ? room : 0) && start <= task_start + room + tolerance;
+    return start_miss(shuffle, bucket) <= start_tolerance(shuffle, bucket, start);
+}
+
+/* The tolerance of short or drifted counts lets many buckets pass, and a size alone fits any other day's hot key.
+ * What room a key of the wrong size leaves in the task is no evidence either. */
+static bool is_proven(const Shuffle *shuffle, int64_t bucket)
+{
+    if (!shuffle->bucket_ends)
+        return bucket >= 0 && shuffle->finding->partition >= 0;
+    double start = bucket_start(shuffle, bucket), rows = shuffle->bucket_ends[bucket] - start;
+    double task_start = (double)shuffle->side->rows_before, task_rows = (double)shuffle->side->hot_rows;
+    double miss = fmax(task_start - start, start - task_start - fmax(task_rows - rows, 0));
+    if (shuffle->finding->aqe.split_partitions)
+        miss = start_miss(shuffle, bucket);
+    double other_rows = (double)shuffle->side->rows - task_rows;
+    return miss <= fmax(PROVING_MISS * other_rows, shuffle->cold_rows / (double)shuffle->finding->partitions / 2);
 }
 
 static bool is_in_hot_task(const Shuffle *shuffle, const KeyCount *count, int64_t bucket, bool is_first)
@@ -133,6 +162,8 @@ static void place_keys(const Shuffle *shuffle, Placement *placement)
         /* Half of the list is kept for the keys of the hot task. */
         if (in_task || !placement->count || (rows >= hot_rows && placement->count < MAX_PLACED_KEYS / 2))
             placement->keys[placement->count++] = (PlacedKey){count, bucket, in_task};
+        if (in_task && !placement->rows_in_task)
+            placement->proven = is_proven(shuffle, bucket);
         placement->rows_in_task += in_task ? (double)count->rows : 0;
     }
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const KeyCount *count;
     int64_t partition; /* -1 if it cannot be computed */
-    bool in_hot_task;
+    bool in_hot_task;  /* or may be: see Placement.proven */
 } PlacedKey;
 
 enum { MAX_PLACED_KEYS = 20 };
@@ -18,6 +18,7 @@ typedef struct {
     double scale;        /* rows in the log for each row in the counts */
     double rows_in_task; /* of these keys, as counted */
     bool located;        /* by their hashes; otherwise by their size alone */
+    bool proven;         /* the hottest of these in the task is there by more than a likely coincidence */
 } Placement;
 
 /* `counts` has the side's key columns in order, with the types that Spark hashed. */

@@ -10,11 +10,18 @@
 
 #define KIND "plan"
 
+enum {
+    SWEEP_SLICE_US = 1000,            /* deleting overwrites, and the commit has to sync all that it did */
+    LONGEST_REFRESH_MS = 24 * 3600000 /* a body that is loose for longer was left by a crash */
+};
+
 /* A spec, with the newest counts of its tables. */
 typedef struct {
     json_t *json;
     Spec *spec;
-    Counts *counts[2];  /* by Side; NULL without a table */
+    const Counts *counts[2]; /* by Side; NULL without a table */
+    Counts *loaded[2];       /* those of them that are owned */
+    int64_t versions[2];
     int64_t counted_ms; /* of the older */
 } Inputs;
 
@@ -22,19 +29,25 @@ static void inputs_clear(Inputs *inputs)
 {
     json_decref(inputs->json);
     spec_free(inputs->spec);
-    counts_free(inputs->counts[SIDE_LEFT]);
-    counts_free(inputs->counts[SIDE_RIGHT]);
+    counts_free(inputs->loaded[SIDE_LEFT]);
+    counts_free(inputs->loaded[SIDE_RIGHT]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inputs, inputs_clear)
 
-static bool gather_inputs(Transaction *transaction, json_t *json, Inputs *inputs, GError **error)
+/* `coming`, unless NULL, stands for its table's newest snapshot. */
+static bool gather_inputs(Transaction *transaction, json_t *json, const HotKeyTable *coming, Inputs *inputs,
+                          GError **error)
 {
     *inputs = (Inputs){json_incref(json), planner_parse_spec(json, error), .counted_ms = catalog_now_ms()};
     for (Side side = SIDE_LEFT; inputs->spec && side < spec_side_count(inputs->spec); side++) {
         const char *table = inputs->spec->sides[side].hot_keys;
-        Snapshot snapshot;
-        if (table && !snapshot_load(transaction, table, 0, SIZE_MAX, &inputs->counts[side], &snapshot, error))
+        bool is_coming = coming && g_strcmp0(table, coming->snapshot.table) == 0;
+        Snapshot snapshot = is_coming ? coming->snapshot : (Snapshot){0};
+        if (table && !is_coming &&
+            !snapshot_load(transaction, table, 0, SIZE_MAX, &inputs->loaded[side], &snapshot, error))
             return false;
+        inputs->counts[side] = is_coming ? coming->counts : inputs->loaded[side];
+        inputs->versions[side] = snapshot.version;
         if (inputs->counts[side])
             inputs->counted_ms = MIN(inputs->counted_ms, snapshot.age.time_ms);
     }
@@ -93,12 +106,13 @@ static bool load(const Service *service, Transaction *transaction, const char *n
         return fail(error, ERROR_STORAGE,
                     "the stored plan %s is corrupt: restore a backup, or delete it and put it again", name);
     *stored = stored_plan_new(service, plan, spec, &row.summary);
+    (*stored)->summary.body = row.summary.body;
     return true;
 }
 
 /* Takes the plan over. `current` may be NULL. */
-static StoredPlan *check_and_save(const Service *service, Transaction *transaction, Plan *plan, const Inputs *inputs,
-                                  const StoredPlan *current, GError **error)
+static StoredPlan *check(const Service *service, Plan *plan, const Inputs *inputs, const StoredPlan *current,
+                         GError **error)
 {
     PlanSummary origin = {.reason = current && json_equal(current->spec, inputs->json) ? "counts" : "spec",
                           .created_ms = catalog_now_ms()};
@@ -111,9 +125,13 @@ static StoredPlan *check_and_save(const Service *service, Transaction *transacti
     g_autoptr(StoredPlan) stored = stored_plan_new(service, plan, inputs->json, &origin);
     if (!self_check_plan(plan, inputs->counts[SIDE_LEFT], inputs->counts[SIDE_RIGHT], error))
         return NULL;
-    g_autoptr(json_t) json = plan_to_stored_json(plan);
-    plan_version_save(transaction, &(PlanRow){stored->summary, stored->spec, json});
     return g_steal_pointer(&stored);
+}
+
+static char *body_text(const Plan *plan)
+{
+    g_autoptr(json_t) json = plan_to_stored_json(plan);
+    return json_dumps(json, JSON_COMPACT);
 }
 
 static Plan *refresh(const Inputs *inputs, const StoredPlan *current, Refresh *outcome, GError **error)
@@ -122,42 +140,101 @@ static Plan *refresh(const Inputs *inputs, const StoredPlan *current, Refresh *o
                            error);
 }
 
-bool plans_refresh(const Service *service, Transaction *transaction, const char *name, Arena *arena,
-                   RefreshedPlan *refreshed, GError **error)
+bool plans_replan(const Service *service, Transaction *transaction, const char *name, const HotKeyTable *table,
+                  Replanned **replanned, GError **error)
 {
     g_autoptr(StoredPlan) current = NULL;
     g_auto(Inputs) inputs = {0};
     if (!load(service, transaction, name, 0, &current, error))
         return false;
     if (!current)
-        return catalog_fail_missing(transaction, KIND, name, 0, error);
+        return true;
+    if (!gather_inputs(transaction, current->spec, table, &inputs, error))
+        return false;
     Refresh outcome;
-    Plan *plan =
-        gather_inputs(transaction, current->spec, &inputs, error) ? refresh(&inputs, current, &outcome, error) : NULL;
-    g_autoptr(StoredPlan) stored = plan ? check_and_save(service, transaction, plan, &inputs, current, error) : NULL;
+    Plan *plan = refresh(&inputs, current, &outcome, error);
+    g_autoptr(StoredPlan) stored = plan ? check(service, plan, &inputs, current, error) : NULL;
     if (!stored)
         return false;
+    Arena *arena = table->counts->arena;
     PlanSummary summary =
         summarize(plan, stored->summary.reason, stored->summary.created_ms, stored->summary.age, arena);
-    *refreshed = (RefreshedPlan){summary, current->plan->version, plan->predicted, outcome.stale};
+    g_autofree char *spec_text = json_dumps(stored->spec, JSON_COMPACT);
+    *replanned = arena_array(arena, Replanned, 1);
+    **replanned = (Replanned){
+        .outcome = {summary, current->plan->version, plan->predicted, outcome.stale},
+        .spec_text = arena_strdup(arena, spec_text),
+        .body_text = body_text(plan),
+        .previous_body = current->summary.body,
+        .snapshot_versions = {inputs.versions[SIDE_LEFT], inputs.versions[SIDE_RIGHT]},
+    };
     return true;
 }
 
-static json_t *fill_from_finding(const Service *service, const json_t *given, const char *job, GError **error)
+/* Returns whether more may be left. */
+static bool sweep_a_slice(Transaction *transaction)
+{
+    int64_t end_us = g_get_monotonic_time() + SWEEP_SLICE_US;
+    while (plan_body_delete_loose(transaction, catalog_now_ms() - LONGEST_REFRESH_MS))
+        if (g_get_monotonic_time() > end_us)
+            return true;
+    return false;
+}
+
+void plans_sweep(const Service *service)
+{
+    for (;;) {
+        g_autoptr(Transaction) transaction = database_write(service->database, NULL);
+        bool has_more = transaction && sweep_a_slice(transaction);
+        if (!transaction || !transaction_commit(transaction, NULL) || !has_more)
+            return;
+        g_clear_pointer(&transaction, transaction_end);
+        g_usleep(SWEEP_SLICE_US); /* the writer's lock is not fair to those who wait */
+    }
+}
+
+/* Whether a spec has been filled in before, as one that was read back from a stored plan has. */
+static bool is_filled_in(const json_t *spec)
+{
+    return json_object_get(spec, "operation") && json_object_get(spec, "keys") && json_object_get(spec, "left");
+}
+
+static bool is_stored_spec(const Service *service, const char *name, const json_t *given)
+{
+    g_autoptr(StoredPlan) current = plans_load(service, name, 0, NULL);
+    return current && json_equal(current->spec, given);
+}
+
+/* Sets `must_exist` for each side whose hot-key table the user chose. */
+static json_t *fill_from_finding(const Service *service, const char *name, const json_t *given, const char *job,
+                                 bool must_exist[2], GError **error)
 {
     const char *id = json_string_value(json_object_get(given, "finding"));
-    if (!id)
+    if (id && is_stored_spec(service, name, given))
         return json_deep_copy(given);
-    g_autoptr(Analysis) analysis = runs_find_finding(service, id, job, error);
-    return analysis ? finding_spec(analysis->finding, given, error) : NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Analysis) analysis = id ? runs_find_finding(service, id, job, &failure) : NULL;
+    if (g_error_matches(failure, UNSKEW_ERROR, ERROR_NOT_FOUND) && is_filled_in(given))
+        return json_deep_copy(given);
+    if (failure) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+        const char *table = json_string_value(json_object_get(json_object_get(given, side_name(side)), "hot_keys"));
+        must_exist[side] = table && (!analysis || g_strcmp0(table, analysis->finding->sides[side].hot_key_table) != 0);
+    }
+    return analysis ? finding_spec(analysis->finding, given, error) : json_deep_copy(given);
 }
 
 /* A finding names tables that may never be counted; one that the user names is more likely misspelt. */
-static bool check_named_tables(const Inputs *inputs, const json_t *given, GError **error)
+static bool check_named_tables(const Inputs *inputs, const bool must_exist[2], const StoredPlan *current,
+                               GError **error)
 {
     for (Side side = SIDE_LEFT; side < spec_side_count(inputs->spec); side++) {
-        const char *table = json_string_value(json_object_get(json_object_get(given, side_name(side)), "hot_keys"));
-        if (table && !inputs->counts[side])
+        const char *table = inputs->spec->sides[side].hot_keys;
+        bool had_it = current && g_strcmp0(table, current->summary.tables[side]) == 0;
+        if (must_exist[side] && !had_it && !inputs->counts[side])
             return fail(error, ERROR_BAD_INPUT,
                         "%s.hot_keys: there is no hot-key table \"%.200s\": post its counts first, or leave it out",
                         side_name(side), table);
@@ -192,18 +269,26 @@ static Plan *plan_anew(const char *name, const Inputs *inputs, const StoredPlan 
 StoredPlan *plans_put(const Service *service, const char *name, const json_t *spec, const char *job, bool *is_new,
                       GError **error)
 {
+    bool must_exist[2] = {false, false};
     g_autoptr(json_t) filled =
-        catalog_check_name(KIND, name, error) ? fill_from_finding(service, spec, job, error) : NULL;
+        catalog_check_name(KIND, name, error) ? fill_from_finding(service, name, spec, job, must_exist, error) : NULL;
     g_autoptr(Transaction) transaction = filled ? database_write(service->database, error) : NULL;
     g_autoptr(StoredPlan) current = NULL;
     g_auto(Inputs) inputs = {0};
-    if (!transaction || !gather_inputs(transaction, filled, &inputs, error) ||
-        !check_named_tables(&inputs, spec, error) || !load(service, transaction, name, 0, &current, error))
+    if (!transaction || !gather_inputs(transaction, filled, NULL, &inputs, error) ||
+        !load(service, transaction, name, 0, &current, error) ||
+        !check_named_tables(&inputs, must_exist, current, error))
         return NULL;
     *is_new = !current;
     Plan *plan = plan_anew(name, &inputs, current, error);
-    g_autoptr(StoredPlan) stored = plan ? check_and_save(service, transaction, plan, &inputs, current, error) : NULL;
-    return stored && transaction_commit(transaction, error) ? g_steal_pointer(&stored) : NULL;
+    g_autoptr(StoredPlan) stored = plan ? check(service, plan, &inputs, current, error) : NULL;
+    if (!stored)
+        return NULL;
+    g_autofree char *spec_text = json_dumps(stored->spec, JSON_COMPACT), *body = body_text(plan);
+    stored->summary.body = plan_body_add(transaction, body, catalog_now_ms());
+    plan_version_save(transaction, &stored->summary, spec_text);
+    sweep_a_slice(transaction);
+    return transaction_commit(transaction, error) ? g_steal_pointer(&stored) : NULL;
 }
 
 StoredPlan *plans_load(const Service *service, const char *name, int64_t version, GError **error)

@@ -113,7 +113,7 @@ def test_refused_counts_change_nothing(planned, body, cause):
 
 @pytest.mark.parametrize("empty", [csv({}), [], full_form({}, rows=0)], ids=["csv", "json", "full form"])
 def test_an_empty_table_leaves_a_plan_that_is_served(planned, empty):
-    assert len(planned.post(TABLE, empty).json["drift"]["gone"]) == 3
+    assert len(planned.post(TABLE, empty, redefine="true").json["drift"]["gone"]) == 3
     assert planned.get(PLAN).json["strategy"] == "salt"
     assert "def join(" in planned.get(f"{PLAN}/code").text
 
