@@ -4,9 +4,10 @@
 
 #include "parsers/table/type_guess.h"
 #include "service/kernel/sample.h"
+#include "service/kernel/sample_text.h"
 #include "service/kernel/threads.h"
 
-static const Type bigint_type = {TYPE_BIGINT}, string_type = {TYPE_STRING}, double_type = {TYPE_DOUBLE};
+static const Type bigint_type = {TYPE_BIGINT}, string_type = {TYPE_STRING};
 
 typedef struct {
     const Spec *spec;
@@ -131,6 +132,23 @@ static void read_rows(Reading *reading, Table *table)
     }
 }
 
+/* Spark leaves NULL members out of JSON, so a missing key column shows only once all the rows are read. */
+static bool check_keys_are_there(Reading *reading, const Table *table)
+{
+    const Sample *sample = reading->sample;
+    Columns keys = reading->spec->sides[reading->side].keys;
+    for (size_t i = 0; sample->rows && i < sample->columns.count; i++) {
+        const char *name = sample->columns.items[i].name;
+        if (columns_find(keys, name) >= 0 && table_column_is_assumed(table, reading->fields[i]) &&
+            !memchr(sample->vectors[i].nulls, false, sample->rows))
+            return fail(&reading->error, ERROR_BAD_INPUT,
+                        "the %s sample has no column \"%.200s\" in any row. If all its keys are NULL, write them "
+                        "(ignoreNullFields=false)",
+                        side_name(reading->side), name);
+    }
+    return true;
+}
+
 static void read_side(void *data)
 {
     Reading *reading = data;
@@ -143,28 +161,9 @@ static void read_side(void *data)
         return;
     start_sample(reading, table_columns(table));
     read_rows(reading, table);
+    if (!reading->error && check_keys_are_there(reading, table))
+        sample_interpret_text(reading->spec, reading->side, table, reading->fields, reading->sample, &reading->error);
     g_free(reading->fields);
-}
-
-/* Text such as 007 is a code, not a number. */
-static bool has_leading_zeros(const Vector *vector, size_t rows)
-{
-    for (size_t row = 0; row < rows; row++) {
-        Value text = vector_value(vector, row);
-        if (text.length > 1 && text.bytes[0] == '0' && g_ascii_isdigit(text.bytes[1]))
-            return true;
-    }
-    return false;
-}
-
-static void infer_doubles(const Spec *spec, Side side, Sample *sample)
-{
-    for (size_t i = 0; i < sample->columns.count; i++) {
-        const Vector *vector = &sample->vectors[i];
-        bool is_key = columns_find(spec->sides[side].keys, sample->columns.items[i].name) >= 0;
-        if (vector->inferred && vector->bytes && !is_key && !has_leading_zeros(vector, sample->rows))
-            sample_retype(sample, i, double_type);
-    }
 }
 
 bool samples_read(const Spec *spec, Source *const sources[2], const char *const names[2], const Limits *limits,
@@ -179,8 +178,6 @@ bool samples_read(const Spec *spec, Source *const sources[2], const char *const 
         samples[side] = readings[side].sample;
         if (failure && fine)
             fine = fail(error, failure->code, "%s: %s", names[side], failure->message);
-        if (fine && samples[side] && (spec->condition || spec->operation != OPERATION_JOIN))
-            infer_doubles(spec, side, samples[side]);
     }
     return fine;
 }
