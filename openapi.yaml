@@ -17,7 +17,8 @@ paths:
       description: >
         The same application posted again, in any container, is the same run. It keeps the longer of the two logs and
         takes the `job` and labels that are given. With `fail_on`, `max_ratio` or `baseline`, the reply also holds the
-        fields of a Gate, and the run is stored whatever the gate says.
+        fields of a Gate, and the run is stored whatever the gate says. An archive of several applications stores a run
+        for each, and gates them all.
       parameters:
         - {name: job, in: query, description: "Default: the application's name", schema: {type: string, maxLength: 250}}
         - name: label
@@ -30,14 +31,14 @@ paths:
         - $ref: "#/components/parameters/Baseline"
       requestBody:
         required: true
-        description: A log, plain or compressed, or a tar or zip of one application's parts
+        description: A log, plain or compressed, or a tar or zip of the logs of any number of applications
         content:
           application/octet-stream:
             schema: {type: string, format: binary}
       responses:
-        "201": {$ref: "#/components/responses/Report"}
-        "200": {$ref: "#/components/responses/Report"}
-        "409": {$ref: "#/components/responses/Report"}
+        "201": {$ref: "#/components/responses/Upload"}
+        "200": {$ref: "#/components/responses/Upload"}
+        "409": {$ref: "#/components/responses/Upload"}
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listRuns
@@ -634,15 +635,39 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    Upload:
+      description: >
+        The report, or for several applications a list of reports, worst first. The status is 201 if a run is new, 200
+        if all are known, and 409 if a gate was asked for and a run did not pass it or a log could not be read.
+      content:
+        application/json:
+          schema:
+            oneOf:
+              - $ref: "#/components/schemas/GatedReport"
+              - type: object
+                required: [reports, errors]
+                properties:
+                  status: {enum: [passed, inconclusive, failed], description: The worst of the gates}
+                  reports:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/GatedReport"
+                      required: [path, lost_ms]
+                      properties: {path: {type: string}, lost_ms: {type: integer}}
+                  errors:
+                    type: array
+                    items: {required: [path, detail], properties: {path: {type: string}, detail: {type: string}}}
+        text/plain: {schema: {type: string}}
+        text/markdown: {schema: {type: string}}
+        application/xml: {schema: {type: string}}
     Report:
-      description: The report. An upload's is 201 for a new run, 200 for a known one, and 409 unless its gate passed.
+      description: The report
       content:
         application/json:
           schema:
             allOf:
               - $ref: "#/components/schemas/Report"
               - properties: {plans: {type: array, items: {type: object}}}
-                dependentSchemas: {status: {$ref: "#/components/schemas/Gate"}}
         text/plain: {schema: {type: string}}
         text/markdown: {schema: {type: string}}
         application/xml: {schema: {type: string}}
@@ -882,6 +907,9 @@ components:
         fetch_wait_ms: {$ref: "#/components/schemas/Quantiles"}
         shuffle_read_blocks: {$ref: "#/components/schemas/Quantiles"}
         cpu_time_ms: {$ref: "#/components/schemas/Quantiles"}
+    GatedReport:
+      $ref: "#/components/schemas/Report"
+      dependentSchemas: {status: {$ref: "#/components/schemas/Gate"}}
     Report:
       type: object
       required: [run, findings]

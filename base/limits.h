@@ -1,6 +1,7 @@
 /* Bounds on what input may cost. Each is a flag (--max-line-bytes) and a variable (UNSKEW_MAX_LINE_BYTES). */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -23,15 +24,16 @@
     X(count_rows, 1000000000, "rows in a table of key counts") \
     X(sample_rows, 50000000, "rows in a sample") \
     X(sample_bytes, 2 * GIB, "bytes that a sample takes in memory") \
-    X(kernel_steps, 200000000, "row pairs to test against a condition, or copies of keys, in a validation") \
+    X(kernel_steps, 200000000, "comparisons under a condition, or copies of keys, in a validation") \
     X(connections, 256, "open connections") \
-    X(heavy_requests, 8, "uploads and validations at once") \
+    X(heavy_requests, 8, "uploads and validations at once, and as many reads of reports") \
     X(idle_seconds, 60, "seconds of silence on a connection")
 
 typedef struct {
 #define X(field, value, meaning) int64_t field;
     LIMITS(X)
 #undef X
+    const atomic_bool *is_abandoned; /* set once nobody waits for the work any more; may be NULL */
 } Limits;
 
 extern const Limits default_limits;
@@ -39,3 +41,11 @@ extern const Limits default_limits;
 /* Sets ERROR_TOO_LARGE, naming the limit and the flag that raises it. For `return fail_limit(...)`. */
 #define fail_limit(error, limits, field) (limit_error_set(error, #field, (limits)->field), false)
 void limit_error_set(GError **error, const char *field, int64_t value);
+
+/* Long work asks this now and then, and gives up with ERROR_BUSY if it is false. */
+static inline bool limits_still_wanted(const Limits *limits, GError **error)
+{
+    if (!limits->is_abandoned || !*limits->is_abandoned)
+        return true;
+    return fail(error, ERROR_BUSY, "the work was stopped, since its client has left or the service is stopping");
+}

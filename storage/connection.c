@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/embedded.h"
 
@@ -38,6 +40,14 @@ static void set_up(void)
     index_statements();
 }
 
+/* SQLite opens a file that it cannot create a second time, to read it, which loses the first errno. */
+static bool has_no_free_inode(const Connection *connection)
+{
+    const char *path = sqlite3_db_filename(connection->sqlite, "main");
+    struct statvfs disk;
+    return path && statvfs(path, &disk) == 0 && disk.f_files && !disk.f_favail;
+}
+
 static void record_failure(Connection *connection)
 {
     if (connection->failure)
@@ -46,7 +56,8 @@ static void record_failure(Connection *connection)
     int cause = errno; /* sqlite3_system_errno is 0 after a failed commit */
     int code = sqlite3_errcode(connection->sqlite);
     const char *message = sqlite3_errmsg(connection->sqlite);
-    if (code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
+    if (code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)) ||
+        (code == SQLITE_CANTOPEN && has_no_free_inode(connection)))
         error_set(error, ERROR_DISK_FULL, "the database's disk is full, so nothing was stored; free space and retry");
     else if (code == SQLITE_BUSY || code == SQLITE_LOCKED)
         error_set(error, ERROR_BUSY, "another program has locked the database; retry when it is done");
@@ -69,21 +80,37 @@ static void query_free(void *data)
     g_free(query);
 }
 
-Connection *connection_open(const char *path, int sqlite_flags, GError **error)
+static Connection *open_uri(const char *path, const char *query, int sqlite_flags, GError **error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up);
 
     g_autoptr(Connection) connection = g_new0(Connection, 1);
     connection->queries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, query_free);
-    /* An absolute path cannot be taken for ":memory:" or a URI. */
+    /* An absolute path cannot be taken for ":memory:". */
     g_autofree char *folder = g_get_current_dir();
     g_autofree char *absolute = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
-    if (sqlite3_open_v2(absolute, &connection->sqlite, sqlite_flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    g_autofree char *escaped = g_uri_escape_string(absolute, "/", FALSE);
+    g_autofree char *uri = g_strconcat("file://", escaped, query, NULL);
+    if (sqlite3_open_v2(uri, &connection->sqlite, sqlite_flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) !=
+        SQLITE_OK)
         record_failure(connection);
     else
         sqlite3_busy_timeout(connection->sqlite, BUSY_TIMEOUT_MS);
     return transaction_check(connection, error) ? g_steal_pointer(&connection) : NULL;
+}
+
+Connection *connection_open(const char *path, int sqlite_flags, GError **error)
+{
+    return open_uri(path, "", sqlite_flags, error);
+}
+
+Connection *connection_open_without_room(const char *path, GError **error)
+{
+    g_autofree char *wal_path = g_strconcat(path, "-wal", NULL);
+    struct stat wal;
+    bool has_wal = stat(wal_path, &wal) == 0 && wal.st_size > 0;
+    return open_uri(path, has_wal ? "?readonly_shm=1" : "?immutable=1", SQLITE_OPEN_READONLY, error);
 }
 
 void connection_close(Connection *connection)
@@ -106,6 +133,14 @@ int64_t connection_read_int(Connection *connection, const char *query_name)
     int64_t value = query_next(query) ? query_int(query, 0) : 0;
     query_finish(query);
     return value;
+}
+
+bool connection_empty_wal(Connection *connection)
+{
+    sqlite3_busy_timeout(connection->sqlite, 0);
+    int result = sqlite3_wal_checkpoint_v2(connection->sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(connection->sqlite, BUSY_TIMEOUT_MS);
+    return result == SQLITE_OK;
 }
 
 void connection_reset_queries(Connection *connection)

@@ -14,6 +14,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -21,13 +22,22 @@ typedef struct Database Database;
 typedef struct Transaction Transaction;
 typedef struct Statement Statement;
 
-/* Creates or migrates the file. One from a newer version or another program is refused untouched. */
+/* Creates or migrates the file. One from a newer version or another program is refused untouched.
+ * On a full disk it opens all the same, and writes fail until there is room. */
 Database *database_open(const char *path, GError **error);
 void database_close(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
 
 /* Copies the database at `path`, which may be in use, to a new file. */
 bool database_backup(const char *path, const char *destination, GError **error);
+
+/* For after a deletion, outside any transaction: empties the WAL, which holds earlier states of the rows. If a long
+ * read or a full disk is in the way, database_finish_erasing does it later, and is cheap to call often. */
+void database_erase_deleted(Database *database);
+void database_finish_erasing(Database *database);
+
+/* Whether the file is one of the database's, which nothing else in this process may open: see Database.fd. */
+bool database_has_file(const Database *database, const struct stat *file);
 
 Transaction *database_read(Database *database, GError **error);
 /* Waits for the writer before it, so do slow work (reading an upload) first. A thread holds one at most. */

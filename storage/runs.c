@@ -153,11 +153,6 @@ RunList stored_runs(Transaction *transaction, const RunFilter *filter, Arena *ar
                      arena);
 }
 
-RunList stored_runs_older_than(Transaction *transaction, int64_t stored_ms, int64_t limit, Arena *arena)
-{
-    return read_runs(query_start(transaction, "runs_stored_before", SQL_INT(stored_ms), SQL_INT(limit)), arena);
-}
-
 RunList stored_runs_of_other_rules(Transaction *transaction, const char *rules, int64_t before_key, int64_t limit,
                                    Arena *arena)
 {

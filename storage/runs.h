@@ -12,7 +12,6 @@ bool stored_run_has_label(Transaction *transaction, const RunSummary *run, const
 Run *stored_run_facts(Transaction *transaction, const RunSummary *run, GError **error);
 
 RunList stored_runs(Transaction *transaction, const RunFilter *filter, Arena *arena);
-RunList stored_runs_older_than(Transaction *transaction, int64_t stored_ms, int64_t limit, Arena *arena);
 RunList stored_runs_of_other_rules(Transaction *transaction, const char *rules, int64_t before_key, int64_t limit,
                                    Arena *arena);
 

@@ -27,9 +27,6 @@ SELECT * FROM runs WHERE key IN (
     ORDER BY start_ms DESC, run DESC LIMIT ?5 OFFSET ?6)
 ORDER BY +start_ms DESC, key DESC;
 
--- name: runs_stored_before
-SELECT * FROM runs WHERE stored_ms < ?1 ORDER BY stored_ms LIMIT ?2;
-
 -- name: runs_of_other_rules
 SELECT * FROM runs WHERE rules != ?1 AND key < ?2 ORDER BY key DESC LIMIT ?3;
 

@@ -41,6 +41,11 @@ bool schema_check(Connection *connection, GError **error)
     return true;
 }
 
+bool schema_is_current(Connection *connection)
+{
+    return connection_read_int(connection, "schema_version") == newest_version();
+}
+
 void schema_migrate(Transaction *transaction)
 {
     for (int64_t next = connection_read_int(transaction, "schema_version") + 1; next <= newest_version(); next++) {

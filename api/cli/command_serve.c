@@ -7,12 +7,13 @@
 #include "api/http/listener.h"
 #include "api/http/log.h"
 #include "api/http/server.h"
-#include "service/fleet/upkeep.h"
+#include "service/fleet/retention.h"
 #include "service/runs/runs.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
 
 enum { MIN_EXPIRY_PAUSE_MS = 1000, MAX_EXPIRY_PAUSE_MS = 3600 * 1000, DRAIN_PAUSE_MS = 10, WRITERS_TURN_MS = 10 };
+enum { UPKEEP_PAUSE_MS = 1000, CUT_OFF_SECONDS = 3 };
 
 typedef struct {
     char *address, *database, *cert_path, *key_path;
@@ -99,11 +100,12 @@ static void expire(const Service *service)
 {
     g_autoptr(GError) error = NULL;
     Expired expired;
-    if (!upkeep_expire(service, &expired, &error))
+    if (!retention_expire(service, &expired, &error))
         log_upkeep_failure(error);
-    else if (expired.runs || expired.snapshots)
-        log_event("expired", json_pack("{s:I, s:I}", "runs", (json_int_t)expired.runs, "snapshots",
-                                       (json_int_t)expired.snapshots));
+    else if (expired.runs || expired.snapshots || expired.plan_versions)
+        log_event("expired",
+                  json_pack("{s:I, s:I, s:I}", "runs", (json_int_t)expired.runs, "snapshots",
+                            (json_int_t)expired.snapshots, "plan_versions", (json_int_t)expired.plan_versions));
 }
 
 static void keep_up_until_signalled(const Service *service, Rediagnosis *rediagnosis, const sigset_t *stops)
@@ -115,9 +117,31 @@ static void keep_up_until_signalled(const Service *service, Rediagnosis *rediagn
     }
     int64_t retain_ms = service->settings.retain_ms;
     int64_t pause_ms = retain_ms ? CLAMP(retain_ms, MIN_EXPIRY_PAUSE_MS, MAX_EXPIRY_PAUSE_MS) : MAX_EXPIRY_PAUSE_MS;
-    do
-        expire(service);
-    while (!is_signalled_within(stops, pause_ms));
+    int64_t expiry_due_us = 0;
+    do {
+        if (g_get_monotonic_time() >= expiry_due_us) {
+            expire(service);
+            expiry_due_us = g_get_monotonic_time() + pause_ms * G_TIME_SPAN_MILLISECOND;
+        }
+        retention_finish_erasing(service);
+    } while (!is_signalled_within(stops, UPKEEP_PAUSE_MS));
+}
+
+static void exit_at_once(G_GNUC_UNUSED int signal_number)
+{
+    _exit(EXIT_FINE);
+}
+
+/* Work that is cut off stops when it next looks. The database loses nothing if some step does not look in time. */
+static void finish_requests(Server *server, const sigset_t *stops)
+{
+    while (!server_is_idle(server)) {
+        if (is_signalled_within(stops, DRAIN_PAUSE_MS)) {
+            signal(SIGALRM, exit_at_once);
+            alarm(CUT_OFF_SECONDS);
+            return;
+        }
+    }
 }
 
 static bool serve(const Options *options, const Service *service, int listener, GError **error)
@@ -138,8 +162,7 @@ static bool serve(const Options *options, const Service *service, int listener, 
 
     server_begin_drain(server);
     log_event("draining", NULL);
-    while (!server_is_idle(server) && !is_signalled_within(&stops, DRAIN_PAUSE_MS))
-        continue;
+    finish_requests(server, &stops);
     server_stop(server);
     log_event("stopped", NULL);
     return true;

@@ -13,6 +13,8 @@ typedef struct {
 
 struct Request {
     const ServerConfig *config;
+    Service service;          /* the server's, with limits that point to `is_abandoned` */
+    atomic_bool is_abandoned; /* set by the connection's thread */
     struct MHD_Connection *connection;
     Arena *arena;
     const char *method, *target; /* the path as it was sent */

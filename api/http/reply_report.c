@@ -2,6 +2,15 @@
 
 #include "api/render/junit.h"
 
+const char *format_media_type(OutputFormat format)
+{
+    static const char *const types[] = {[OUTPUT_JSON] = "application/json",
+                                        [OUTPUT_TEXT] = TEXT_PLAIN,
+                                        [OUTPUT_MARKDOWN] = "text/markdown; charset=utf-8",
+                                        [OUTPUT_JUNIT] = "application/xml"};
+    return types[format];
+}
+
 Prose prose_in(OutputFormat format)
 {
     return (Prose){g_string_new(NULL), format == OUTPUT_MARKDOWN};
@@ -9,7 +18,7 @@ Prose prose_in(OutputFormat format)
 
 bool reply_prose(Request *request, int status, Prose *prose)
 {
-    return reply_text(request, status, prose->markdown ? "text/markdown; charset=utf-8" : TEXT_PLAIN, prose->out);
+    return reply_text(request, status, format_media_type(prose->markdown ? OUTPUT_MARKDOWN : OUTPUT_TEXT), prose->out);
 }
 
 bool reply_gate(Request *request, int status, OutputFormat format, const Gate *gate)
@@ -17,7 +26,7 @@ bool reply_gate(Request *request, int status, OutputFormat format, const Gate *g
     if (format == OUTPUT_JSON)
         return reply_json(request, status, gate_json(gate));
     if (format == OUTPUT_JUNIT)
-        return reply_text(request, status, "application/xml", junit_document(gate));
+        return reply_text(request, status, format_media_type(format), junit_document(gate));
     Prose prose = prose_in(format);
     gate_append(&prose, gate);
     return reply_prose(request, status, &prose);

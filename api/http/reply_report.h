@@ -4,6 +4,8 @@
 #include "api/http/request.h"
 #include "api/render/gate.h"
 
+const char *format_media_type(OutputFormat format);
+
 /* An empty document in a format for people, and the reply that takes it over. */
 Prose prose_in(OutputFormat format);
 bool reply_prose(Request *request, int status, Prose *prose);

@@ -15,6 +15,7 @@ Request *request_new(const ServerConfig *config, struct MHD_Connection *connecti
     Request *request = arena_array(arena, Request, 1);
     *request = (Request){
         .config = config,
+        .service = *config->service,
         .connection = connection,
         .arena = arena,
         .method = arena_strdup(arena, method),
@@ -24,6 +25,7 @@ Request *request_new(const ServerConfig *config, struct MHD_Connection *connecti
         .form_fields = g_ptr_array_new_with_free_func((GDestroyNotify)source_free),
         .reply_headers = g_array_new(FALSE, FALSE, sizeof(Pair)),
     };
+    request->service.limits.is_abandoned = &request->is_abandoned;
     return request;
 }
 
@@ -41,7 +43,7 @@ void request_free(Request *request)
 
 const Service *request_service(const Request *request)
 {
-    return request->config->service;
+    return &request->service;
 }
 
 static const char *find_value(const GArray *pairs, const char *name)

@@ -7,6 +7,10 @@ enum {
     ROUTE_WRITES = 1 << 0, /* refused to the read-only token */
     ROUTE_HEAVY = 1 << 1,  /* counts towards --max-heavy-requests */
     ROUTE_PUBLIC = 1 << 2, /* needs no token */
+    /* Loads a stored run. Such reads have --max-heavy-requests places of their own, so that no upload holds them up. */
+    ROUTE_HEAVY_READ = 1 << 8,
+    /* Long work that only its client wants: it stops when the client leaves, and may take half of the heavy places. */
+    ROUTE_COMPUTES = 1 << 9,
 };
 
 typedef struct {

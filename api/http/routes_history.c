@@ -59,6 +59,6 @@ static bool get_job_advice(Request *request, GError **error)
 const Route history_routes[] = {
     {"GET", "/v1/jobs", get_jobs, 0, "sort " PAGE_PARAMETERS},
     {"GET", "/v1/jobs/{job}/history", get_history, 0, "label " PAGE_PARAMETERS},
-    {"GET", "/v1/jobs/{job}/advice", get_job_advice, 0, "format"},
+    {"GET", "/v1/jobs/{job}/advice", get_job_advice, ROUTE_HEAVY_READ, "format"},
     {0},
 };

@@ -17,6 +17,6 @@ static bool get_probe(Request *request, GError **error)
 }
 
 const Route probe_routes[] = {
-    {"GET", "/v1/findings/{id}/probe", get_probe, 0, "lang job"},
+    {"GET", "/v1/findings/{id}/probe", get_probe, ROUTE_HEAVY_READ, "lang job"},
     {0},
 };

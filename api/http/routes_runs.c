@@ -1,8 +1,11 @@
 #include "api/http/reply_report.h"
 #include "api/http/routes.h"
 #include "api/render/history.h"
+#include "api/render/ranking.h"
 #include "api/render/report.h"
+#include "service/fleet/retention.h"
 #include "service/keys/culprit.h"
+#include "service/runs/upload.h"
 
 #define GATE_PARAMETERS "fail_on max_ratio baseline format"
 
@@ -28,30 +31,81 @@ static bool is_form(const Request *request)
     return type && g_str_has_prefix(type, "multipart/form-data");
 }
 
-static bool post_run(Request *request, GError **error)
+static const Gate *gate_run(const Service *service, const Report *report, const GateRules *rules, GError **error)
+{
+    const Gate *gate = gate_stored_run(service, report, rules, error);
+    if (gate)
+        retention_note_baseline(service, report->job, rules->baseline);
+    return gate;
+}
+
+/* Completes the report of a run that has just been stored. *gate is NULL unless there are rules. */
+static bool judge_upload(const Service *service, Report *report, const GateRules *rules, const Gate **gate,
+                         GError **error)
+{
+    *gate = NULL;
+    if (culprits_from_tables(service, report, error) &&
+        (!rules->given || (*gate = gate_run(service, report, rules, error))))
+        return true;
+    g_prefix_error(error, "the run is stored as %s, but ", report->run->id);
+    return false;
+}
+
+static int upload_status(const Upload *upload, bool has_passed)
+{
+    return !has_passed ? HTTP_CONFLICT : upload->has_new_run ? HTTP_CREATED : HTTP_OK;
+}
+
+static bool reply_only_run(Request *request, const Upload *upload, const GateRules *rules, int format, GError **error)
+{
+    Report *report = upload->only->report;
+    const Gate *gate;
+    if (!judge_upload(request_service(request), report, rules, &gate, error))
+        return false;
+    reply_header(request, "Location", "/v1/runs/%s", report->run->id);
+    return reply_report(request, upload_status(upload, !gate || gate->status == GATE_PASSED), format, report, gate);
+}
+
+/* The runs are judged once all are stored, so that no baseline depends on the archive's order. */
+static bool reply_several_runs(Request *request, const Upload *upload, const GateRules *rules, int format,
+                               GError **error)
 {
     const Service *service = request_service(request);
+    g_autoptr(Ranking) ranking = ranking_new(format, false);
+    bool has_passed = true;
+    for (guint i = 0; i < upload->logs->len; i++) {
+        const UploadedLog *log = &g_array_index(upload->logs, UploadedLog, i);
+        if (!log->run_id) {
+            ranking_add_unreadable(ranking, log->path, log->failure);
+            has_passed &= !rules->given;
+            continue;
+        }
+        g_autoptr(Analysis) analysis = runs_load(service, log->run_id, error);
+        const Gate *gate;
+        if (!analysis || !judge_upload(service, analysis->report, rules, &gate, error))
+            return false;
+        has_passed &= !gate || gate->status == GATE_PASSED;
+        if (!gate && format == OUTPUT_JUNIT)
+            gate = gate_by_default(analysis->report);
+        ranking_add(ranking, log->path, analysis->report, gate);
+    }
+    return reply_text(request, upload_status(upload, has_passed), format_media_type(format), ranking_render(ranking));
+}
+
+static bool post_run(Request *request, GError **error)
+{
     GateRules rules;
     int format = read_gate_parameters(request, &rules, error);
     if (format < 0)
         return false;
-    bool is_new;
     const Filing filing = {request_query(request, "job"), request_query_all(request, "label")};
-    g_autoptr(Analysis) analysis = runs_store(service, request_body(request), &filing, &is_new, error);
-    if (!analysis) {
+    g_autoptr(Upload) upload = upload_store(request_service(request), request_body(request), &filing, error);
+    if (!upload) {
         if (is_form(request))
             g_prefix_error(error, "send the log itself, as curl --data-binary @FILE does, and not in a form: ");
         return false;
     }
-    const Gate *gate = NULL;
-    if (!culprits_from_tables(service, analysis->report, error) ||
-        (rules.given && !(gate = gate_stored_run(service, analysis->report, &rules, error)))) {
-        g_prefix_error(error, "the run is stored as %s, but ", analysis->run->id);
-        return false;
-    }
-    int status = gate && gate->status != GATE_PASSED ? HTTP_CONFLICT : is_new ? HTTP_CREATED : HTTP_OK;
-    reply_header(request, "Location", "/v1/runs/%s", analysis->run->id);
-    return reply_report(request, status, format, analysis->report, gate);
+    return (upload->only ? reply_only_run : reply_several_runs)(request, upload, &rules, format, error);
 }
 
 static bool get_runs(Request *request, GError **error)
@@ -103,7 +157,7 @@ static bool get_gate(Request *request, GError **error)
     GateRules rules;
     int format = read_gate_parameters(request, &rules, error);
     g_autoptr(Analysis) analysis = format < 0 ? NULL : load_run(request, error);
-    const Gate *gate = analysis ? gate_stored_run(request_service(request), analysis->report, &rules, error) : NULL;
+    const Gate *gate = analysis ? gate_run(request_service(request), analysis->report, &rules, error) : NULL;
     return gate && reply_gate(request, gate->status == GATE_PASSED ? HTTP_OK : HTTP_CONFLICT, format, gate);
 }
 
@@ -117,6 +171,7 @@ static bool get_comparison(Request *request, GError **error)
                                                               baseline ? baseline : "previous", error);
     if (!comparison)
         return false;
+    retention_note_baseline(request_service(request), comparison->run.job, baseline);
     if (format == OUTPUT_JSON)
         return reply_json(request, HTTP_OK, run_comparison_json(comparison));
     Prose prose = prose_in(format);
@@ -129,9 +184,9 @@ const Route run_routes[] = {
     {"GET", "/v1/runs", get_runs, 0, "job label " PAGE_PARAMETERS},
     {"GET", "/v1/runs/{id}", get_run},
     {"DELETE", "/v1/runs/{id}", delete_run, ROUTE_WRITES},
-    {"GET", "/v1/runs/{id}/stages", get_stages, 0, "format"},
-    {"GET", "/v1/runs/{id}/advice", get_advice, 0, "format"},
-    {"GET", "/v1/runs/{id}/gate", get_gate, 0, GATE_PARAMETERS},
-    {"GET", "/v1/runs/{id}/compare", get_comparison, 0, "baseline format"},
+    {"GET", "/v1/runs/{id}/stages", get_stages, ROUTE_HEAVY_READ, "format"},
+    {"GET", "/v1/runs/{id}/advice", get_advice, ROUTE_HEAVY_READ, "format"},
+    {"GET", "/v1/runs/{id}/gate", get_gate, ROUTE_HEAVY_READ, GATE_PARAMETERS},
+    {"GET", "/v1/runs/{id}/compare", get_comparison, ROUTE_HEAVY_READ, "baseline format"},
     {0},
 };

@@ -47,7 +47,7 @@ static bool get_check(Request *request, GError **error)
 }
 
 const Route validation_routes[] = {
-    {"POST", "/v1/plans/{name}/validations", post_validation, ROUTE_WRITES | ROUTE_HEAVY, "format"},
+    {"POST", "/v1/plans/{name}/validations", post_validation, ROUTE_WRITES | ROUTE_HEAVY | ROUTE_COMPUTES, "format"},
     {"GET", "/v1/plans/{name}/validations", get_validations, 0, PAGE_PARAMETERS},
     {"GET", "/v1/plans/{name}/sampler", get_sampler},
     {"GET", "/v1/plans/{name}/check", get_check},

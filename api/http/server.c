@@ -6,19 +6,22 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <netdb.h>
+#include <poll.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "api/http/body.h"
 #include "api/http/internal.h"
 #include "api/http/log.h"
+#include "api/http/places.h"
+#include "base/deadline.h"
+#include "service/fleet/retention.h"
 
 enum {
     CONNECTION_BYTES = 128 * 1024, /* holds the headers; a chunk of the body is up to half of it */
     SPARE_CONNECTIONS = 64,        /* accepted past the limit, to be told to retry */
-    HEAVY_WAIT_SECONDS = 1,
+    CLIENT_CHECK_MS = 100,         /* between looks at whether the client of a running handler is still there */
     LINGER_IDLE_SECONDS = 2,
     SLOW_BYTES_PER_SECOND = 32 * 1024,
     STATUS_CLIENT_LEFT = 499, /* for the log, as nginx has it */
@@ -29,10 +32,10 @@ struct Server {
     const Limits *limits;
     struct MHD_Daemon *daemon;
     int listener;
-    sem_t heavy_slots;
+    Places *places;
     atomic_int connections, requests, uploads;
     _Atomic int64_t place_wanted_until_us; /* set when an upload is turned away */
-    atomic_bool is_draining;
+    atomic_bool is_draining, is_cut_off;
 };
 
 typedef struct {
@@ -41,7 +44,7 @@ typedef struct {
     int64_t started_us, body_bytes;
     Body *body; /* NULL unless the handler has a thread that is yet to be joined */
     pthread_t handler_thread;
-    bool holds_heavy_slot, is_recorded;
+    bool holds_place, is_recorded;
     int64_t linger_until_us;  /* after an early reply, the body is read and dropped until then */
     int64_t waiting_since_us; /* for the client's next bytes */
     int64_t lag_us;           /* how far the client is behind SLOW_BYTES_PER_SECOND */
@@ -87,11 +90,11 @@ static void record(Exchange *exchange, int status)
                                    "bytes_out", reply_bytes, "error", status >= 500 ? request->problem : NULL));
 }
 
-static void release_heavy_slot(Exchange *exchange)
+static void release_place(Exchange *exchange)
 {
-    if (exchange->holds_heavy_slot)
-        sem_post(&exchange->server->heavy_slots);
-    exchange->holds_heavy_slot = false;
+    if (exchange->holds_place)
+        places_release(exchange->server->places, exchange->request->route);
+    exchange->holds_place = false;
 }
 
 static void *run_handler(void *data)
@@ -101,7 +104,9 @@ static void *run_handler(void *data)
     g_autoptr(GError) error = NULL;
     if (!request->route->handler(request, &error) || !request->status)
         reply_error(request, error);
-    release_heavy_slot(exchange);
+    else if (g_str_equal(request->method, "DELETE"))
+        retention_erase_deleted(request_service(request));
+    release_place(exchange);
     if (exchange->body)
         body_stop_reading(exchange->body);
     return NULL;
@@ -119,30 +124,37 @@ static bool start_handler(Exchange *exchange)
         return true;
     server->uploads--;
     exchange->body = NULL;
-    release_heavy_slot(exchange);
+    release_place(exchange);
     return reply_problem(exchange->request, MHD_HTTP_TOO_MANY_REQUESTS,
                          "too many uploads are under way; retry, or raise --max-connections");
+}
+
+static bool has_client_left(const Exchange *exchange)
+{
+    int fd = MHD_get_connection_info(exchange->request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return poll(&(struct pollfd){fd, POLLRDHUP}, 1, 0) > 0;
+}
+
+/* A log that has arrived whole is stored even if its client does not wait for the report. */
+static void wait_for_handler(Exchange *exchange)
+{
+    Request *request = exchange->request;
+    for (;;) {
+        struct timespec deadline = deadline_after(CLIENT_CHECK_MS);
+        if (pthread_timedjoin_np(exchange->handler_thread, NULL, &deadline) != ETIMEDOUT)
+            return;
+        if (exchange->server->is_cut_off || ((request->route->flags & ROUTE_COMPUTES) && has_client_left(exchange)))
+            request->is_abandoned = true;
+    }
 }
 
 /* Ends the body, with `failure` if it is not whole, and waits for the handler. */
 static void join_handler(Exchange *exchange, GError *failure)
 {
     body_end(exchange->body, failure);
-    pthread_join(exchange->handler_thread, NULL);
+    wait_for_handler(exchange);
     exchange->body = NULL;
     exchange->server->uploads--;
-}
-
-static bool take_heavy_slot(Exchange *exchange)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += HEAVY_WAIT_SECONDS;
-    exchange->holds_heavy_slot = sem_timedwait(&exchange->server->heavy_slots, &deadline) == 0;
-    return exchange->holds_heavy_slot ||
-           reply_problem(exchange->request, MHD_HTTP_TOO_MANY_REQUESTS,
-                         "%" PRId64 " uploads and validations are under way; retry, or raise --max-heavy-requests",
-                         exchange->server->limits->heavy_requests);
 }
 
 static uint64_t declared_bytes(const Request *request)
@@ -185,8 +197,9 @@ static bool admit(Exchange *exchange)
     g_autoptr(GError) error = NULL;
     if (!read_request(request, server->limits, &error))
         return reply_error(request, error);
-    if ((request->route->flags & ROUTE_HEAVY) && !take_heavy_slot(exchange))
-        return false;
+    exchange->holds_place = places_take(server->places, request->route, &error);
+    if (!exchange->holds_place)
+        return reply_problem(request, MHD_HTTP_TOO_MANY_REQUESTS, "%s", error->message);
     bool takes_body = g_str_equal(request->method, "POST") || g_str_equal(request->method, "PUT");
     return !takes_body || start_handler(exchange);
 }
@@ -219,7 +232,7 @@ static enum MHD_Result on_headers(Exchange *exchange)
     if (admit(exchange))
         return MHD_YES;
     const Request *request = exchange->request;
-    if (request->status == MHD_HTTP_TOO_MANY_REQUESTS)
+    if (request->status == MHD_HTTP_TOO_MANY_REQUESTS && !(request->route->flags & ROUTE_HEAVY_READ))
         exchange->server->place_wanted_until_us = g_get_monotonic_time() + idle_us(exchange->server);
     if (request_header(request, "Expect"))
         return send_reply(exchange);
@@ -288,7 +301,7 @@ static enum MHD_Result on_body_end(Exchange *exchange)
     else if (!exchange->request->status)
         run_handler(exchange);
     set_timeout(exchange, exchange->server->limits->idle_seconds);
-    return send_reply(exchange);
+    return exchange->request->is_abandoned ? MHD_NO : send_reply(exchange);
 }
 
 static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *target, const char *method,
@@ -324,7 +337,7 @@ static void on_complete(void *data, G_GNUC_UNUSED struct MHD_Connection *connect
         reply_send_early(exchange->request);
     }
     record(exchange, STATUS_CLIENT_LEFT);
-    release_heavy_slot(exchange);
+    release_place(exchange);
     request_free(exchange->request);
     g_free(exchange);
     server->requests--;
@@ -368,10 +381,11 @@ Server *server_start(const ServerConfig *config, int listener, GError **error)
 {
     Server *server = g_new(Server, 1);
     *server = (Server){.config = config, .limits = &config->service->limits, .listener = listener};
-    sem_init(&server->heavy_slots, 0, MIN(server->limits->heavy_requests, INT32_MAX));
+    server->places = places_new(server->limits);
     server->daemon = start_daemon(server);
     if (server->daemon)
         return server;
+    places_free(server->places);
     g_free(server);
     if (config->tls_cert)
         return fail_null(error, ERROR_USAGE,
@@ -394,9 +408,10 @@ bool server_is_idle(Server *server)
 
 void server_stop(Server *server)
 {
+    server->is_cut_off = true;
     MHD_stop_daemon(server->daemon);
     if (server->is_draining)
         close(server->listener);
-    sem_destroy(&server->heavy_slots);
+    places_free(server->places);
     g_free(server);
 }

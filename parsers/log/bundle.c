@@ -81,6 +81,15 @@ Bundle *bundle_open_folder(const char *path, const Limits *limits, GError **erro
     return g_steal_pointer(&bundle);
 }
 
+Bundle *bundle_open_files(const char *folder, const char *const *names, const Limits *limits)
+{
+    Bundle *bundle = g_new(Bundle, 1);
+    *bundle = (Bundle){limits, .folder = g_strdup(folder), .names = g_ptr_array_new_with_free_func(g_free)};
+    for (; *names; names++)
+        g_ptr_array_add(bundle->names, g_strdup(*names));
+    return bundle;
+}
+
 static Source *open_in_folder(Bundle *bundle, int64_t number, GError **error)
 {
     g_autofree char *path = g_build_filename(bundle->folder, bundle->names->pdata[number], NULL);

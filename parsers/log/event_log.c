@@ -67,7 +67,7 @@ static bool has_events(const Reading *reading, GError **error)
 static bool fold(void *context, const Block *block, GError **error)
 {
     Reading *reading = context;
-    if (!run_builder_fold(reading->builder, block, error))
+    if (!limits_still_wanted(reading->limits, error) || !run_builder_fold(reading->builder, block, error))
         return false;
     reading->bytes_folded += block->length;
     if (reading->progress)
@@ -75,12 +75,11 @@ static bool fold(void *context, const Block *block, GError **error)
     return reading->bytes_folded < PATIENCE_BYTES || has_events(reading, error);
 }
 
-/* Reads `bundle`, or else `stream`, whose file is `name` if that is not NULL. */
-static Run *read_log(Bundle *bundle, Source *stream, const char *name, const Limits *limits, const Progress *progress,
-                     GError **error)
+/* Reads the current application of `sequence`, or else `stream`, whose file is `name` if that is not NULL. */
+static Run *read_log(Sequence *sequence, Source *stream, const char *name, const Limits *limits,
+                     const Progress *progress, GError **error)
 {
     g_autoptr(RunBuilder) builder = run_builder_new(limits);
-    g_autoptr(Sequence) sequence = bundle ? sequence_new(bundle, limits) : NULL;
     Reading reading = {limits, progress, builder, sequence, stream};
     bool read = pipeline_run(&(PipelineEnds){next_part, fold, &reading}, limits, error);
     close_part(&reading);
@@ -93,17 +92,33 @@ static Run *read_log(Bundle *bundle, Source *stream, const char *name, const Lim
     return run_builder_finish(builder, error);
 }
 
+static Run *read_only_log(Bundle *bundle, const Limits *limits, const Progress *progress, GError **error)
+{
+    g_autoptr(Sequence) sequence = sequence_new(bundle, false, limits);
+    return read_log(sequence, NULL, NULL, limits, progress, error);
+}
+
+/* Sets *bundle if what `decoded` holds is an archive. */
+static bool open_if_archive(Source *decoded, const Limits *limits, Bundle **bundle, GError **error)
+{
+    const uint8_t *head;
+    gssize length = source_peek(decoded, ARCHIVE_HEAD_BYTES, &head, error);
+    if (length < 0)
+        return false;
+    if (!bundle_is_archive(head, length))
+        return true;
+    *bundle = bundle_open_archive(decoded, limits, error);
+    return *bundle != NULL;
+}
+
 static Run *read_file(Source *source, const char *name, const Limits *limits, const Progress *progress, GError **error)
 {
     g_autoptr(Source) decoded = codec_open(source, limits, error);
-    const uint8_t *head;
-    gssize length = decoded ? source_peek(decoded, ARCHIVE_HEAD_BYTES, &head, error) : -1;
-    if (length < 0)
+    g_autoptr(Bundle) bundle = NULL;
+    if (!decoded || !open_if_archive(decoded, limits, &bundle, error))
         return NULL;
-    if (!bundle_is_archive(head, length))
-        return read_log(NULL, decoded, name, limits, progress, error);
-    g_autoptr(Bundle) bundle = bundle_open_archive(decoded, limits, error);
-    return bundle ? read_log(bundle, NULL, NULL, limits, progress, error) : NULL;
+    return bundle ? read_only_log(bundle, limits, progress, error)
+                  : read_log(NULL, decoded, name, limits, progress, error);
 }
 
 Run *event_log_read(Source *source, const Limits *limits, const Progress *progress, GError **error)
@@ -118,5 +133,72 @@ Run *event_log_read_path(const char *path, const Limits *limits, const Progress 
         return source ? read_file(source, path, limits, progress, error) : NULL;
     }
     g_autoptr(Bundle) bundle = bundle_open_folder(path, limits, error);
-    return bundle ? read_log(bundle, NULL, NULL, limits, progress, error) : NULL;
+    return bundle ? read_only_log(bundle, limits, progress, error) : NULL;
+}
+
+/* Whether the fault lies in one application's log, so that the others can still be read. */
+static bool is_fault_of_log(const GError *failure)
+{
+    return failure->code == ERROR_BAD_INPUT || failure->code == ERROR_TOO_LARGE;
+}
+
+static bool give_unreadable(const Sequence *sequence, const LogSink *sink, GError **error)
+{
+    const Part *part;
+    for (size_t i = 0; (part = sequence_unreadable(sequence, i)); i++) {
+        g_autoptr(GError) failure = NULL;
+        sniff_refuse(&failure, "this", part->sniff.looks);
+        if (!sink->take(sink->context, part->name, NULL, failure, error))
+            return false;
+    }
+    return true;
+}
+
+static bool give_further_logs(Sequence *sequence, const Limits *limits, const LogSink *sink, GError **error)
+{
+    while (sequence_next_application(sequence)) {
+        g_autoptr(GError) failure = NULL;
+        Run *run = read_log(sequence, NULL, NULL, limits, NULL, &failure);
+        if (!run && !is_fault_of_log(failure))
+            return fail(error, failure->code, "%s", failure->message);
+        if (!sink->take(sink->context, sequence_path(sequence), run, failure, error))
+            return false;
+    }
+    return give_unreadable(sequence, sink, error);
+}
+
+/* The first log is read while the bundle arrives, so a limit that it passes is a quick refusal of the whole. */
+static bool give_logs(Bundle *bundle, const Limits *limits, const LogSink *sink, GError **error)
+{
+    g_autoptr(Sequence) sequence = sequence_new(bundle, true, limits);
+    g_autoptr(GError) failure = NULL;
+    Run *run = read_log(sequence, NULL, NULL, limits, NULL, &failure);
+    if (!run) {
+        bool may_go_on = failure->code == ERROR_BAD_INPUT;
+        if (may_go_on && !sequence_skip_rest(sequence, error))
+            return false;
+        if (!may_go_on || !sequence_has_several(sequence))
+            return fail(error, failure->code, "%s", failure->message);
+    }
+    const char *path = sequence_has_several(sequence) ? sequence_path(sequence) : NULL;
+    return sink->take(sink->context, path, run, failure, error) && give_further_logs(sequence, limits, sink, error);
+}
+
+bool event_log_read_each(Source *source, const char *name, const Limits *limits, const LogSink *sink, GError **error)
+{
+    g_autoptr(Source) decoded = codec_open(source, limits, error);
+    g_autoptr(Bundle) bundle = NULL;
+    if (!decoded || !open_if_archive(decoded, limits, &bundle, error))
+        return false;
+    if (bundle)
+        return give_logs(bundle, limits, sink, error);
+    Run *run = read_log(NULL, decoded, name, limits, NULL, error);
+    return run && sink->take(sink->context, NULL, run, NULL, error);
+}
+
+bool event_log_read_parts(const char *folder, const char *const *names, const Limits *limits, const LogSink *sink,
+                          GError **error)
+{
+    g_autoptr(Bundle) bundle = bundle_open_files(folder, names, limits);
+    return give_logs(bundle, limits, sink, error);
 }

@@ -18,6 +18,20 @@ Run *event_log_read(Source *source, const Limits *limits, const Progress *progre
 /* `path` is a file, "-", or the folder of one application's parts. */
 Run *event_log_read_path(const char *path, const Limits *limits, const Progress *progress, GError **error);
 
+/* Is given each application: its run, which it takes over, or else why its log cannot be read. `path` is its file or
+ * folder in the input, and NULL if the input holds no other. */
+typedef struct {
+    bool (*take)(void *context, const char *path, Run *run, const GError *failure, GError **error);
+    void *context;
+} LogSink;
+
+/* Reads a log, or an archive of any number of them, one run at a time. The sink is not called until the whole input
+ * has arrived, and the failure of an only log is the call's own. `name` is the file's, or NULL. */
+bool event_log_read_each(Source *source, const char *name, const Limits *limits, const LogSink *sink, GError **error);
+/* The same for these files of a folder. `names` ends with NULL. */
+bool event_log_read_parts(const char *folder, const char *const *names, const Limits *limits, const LogSink *sink,
+                          GError **error);
+
 /* The paths to give to event_log_read_path, sorted, one for each application under `path`: `path` itself
  * if it is a file or holds no log. */
 GStrv event_log_list(const char *path, const Limits *limits, GError **error);

@@ -27,14 +27,26 @@ static bool sniff_file(Sniff *sniff, Source *file, const Limits *limits, GError 
 }
 
 /* events_12_app-20270102-0001.zstd.compact */
+static bool is_rolling_name(const char *base)
+{
+    if (!g_str_has_prefix(base, "events_") || g_str_has_suffix(base, ".crc"))
+        return false;
+    const char *number = base + strlen("events_");
+    size_t digits = strspn(number, G_CSET_DIGITS);
+    return digits && number[digits] == '_';
+}
+
+static bool is_undated_name(const char *base)
+{
+    return g_str_equal(base, "eventlog") || g_str_equal(base, "eventlog.gz");
+}
+
 static bool read_rolling_name(Part *part, const char *base)
 {
-    if (!g_str_has_prefix(base, "events_") || !g_ascii_isdigit(base[strlen("events_")]))
+    if (!is_rolling_name(base))
         return false;
     char *rest;
     guint64 number = g_ascii_strtoull(base + strlen("events_"), &rest, 10);
-    if (*rest != '_' || g_str_has_suffix(rest, ".crc"))
-        return false;
     part->layout = LAYOUT_ROLLING;
     part->number = MIN(number, G_MAXINT32);
     part->application = g_strndup(rest + 1, strcspn(rest + 1, "."));
@@ -68,7 +80,7 @@ bool part_identify(Part *part, const char *name, Source *file, const Limits *lim
         part->layout = LAYOUT_DATABRICKS;
         part->number = part->sniff.rollover;
         part->application = g_strdup_printf("Spark context %s", part->sniff.context);
-    } else if (part->sniff.is_log && (dated || g_str_equal(base, "eventlog") || g_str_equal(base, "eventlog.gz"))) {
+    } else if (part->sniff.is_log && (dated || is_undated_name(base))) {
         part->layout = LAYOUT_DATED;
         part->number = dated ? digits_of(base) : QUANTITY_MAX;
         part->application = g_strdup_printf("%.*seventlog", (int)(base - name), name);
@@ -97,4 +109,20 @@ bool part_has_log_name(const char *name)
         !g_ascii_islower(*base) || g_str_has_prefix(base, "appstatus_") || g_strv_contains(neighbours, stem);
     return !is_neighbour &&
            (g_strv_contains(bare_endings, base + strlen(stem)) || (last_dot && g_strv_contains(endings, last_dot)));
+}
+
+bool part_has_spark_name(const char *name)
+{
+    static const char *const starts[] = {"app-", "application_", "local-", "spark-"};
+    const char *base = base_name(name);
+    bool has_id = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        has_id |= g_str_has_prefix(base, starts[i]) && g_ascii_isxdigit(base[strlen(starts[i])]);
+    return part_has_log_name(name) && (has_id || g_str_has_suffix(base, ".inprogress"));
+}
+
+bool part_has_part_name(const char *name)
+{
+    const char *base = base_name(name);
+    return is_rolling_name(base) || part_is_rolled_over(base) || is_undated_name(base);
 }

@@ -30,3 +30,7 @@ void part_clear(Part *part);
 bool part_is_rolled_over(const char *name);
 /* Whether a file of this name is meant to be a log, whatever is in it. */
 bool part_has_log_name(const char *name);
+/* Whether it is named as Spark names a log, and nobody would name anything else. */
+bool part_has_spark_name(const char *name);
+/* Whether it is named as one of several parts of a log, by Spark or by Databricks. */
+bool part_has_part_name(const char *name);

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "parsers/log/part.h"
-
 enum { APPLICATIONS_NAMED = 20 };
 
 typedef struct {
@@ -16,16 +14,27 @@ typedef struct {
     bool is_gap;
 } Remark;
 
+typedef struct {
+    char *path;
+    GArray *waiting;
+} Application;
+
 struct Sequence {
     Bundle *bundle;
     const Limits *limits;
-    GHashTable *applications, *numbers_read;
-    Part stranger; /* the first file that was no log */
-    Part last;     /* the part that was handed out last; LAYOUT_NONE before the first */
-    GArray *waiting, *remarks;
+    bool takes_several, bundle_ended;
+    GPtrArray *applications; /* as they first appear */
+    GHashTable *by_name;
+    Part stranger;      /* the first file that was no log */
+    GArray *unreadable; /* of Part: those that have a log's name */
+
+    guint current; /* the application that the rest is about */
+    GHashTable *numbers_read;
+    Part last; /* the part that was handed out last; LAYOUT_NONE before the first */
+    GArray *remarks;
     int64_t highest; /* of the numbers read */
     size_t next_waiting;
-    bool bundle_ended;
+    bool is_skipped;
 };
 
 static void waiting_clear(void *waiting)
@@ -38,27 +47,58 @@ static void remark_clear(void *remark)
     g_free(((Remark *)remark)->text);
 }
 
-Sequence *sequence_new(Bundle *bundle, const Limits *limits)
+static void application_free(void *data)
+{
+    Application *application = data;
+    g_free(application->path);
+    g_array_unref(application->waiting);
+    g_free(application);
+}
+
+Sequence *sequence_new(Bundle *bundle, bool takes_several, const Limits *limits)
 {
     Sequence *sequence = g_new(Sequence, 1);
-    *sequence = (Sequence){bundle, limits, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *sequence = (Sequence){bundle, limits, takes_several};
+    sequence->applications = g_ptr_array_new_with_free_func(application_free);
+    sequence->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     sequence->numbers_read = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    sequence->waiting = g_array_new(FALSE, FALSE, sizeof(Waiting));
+    sequence->unreadable = g_array_new(FALSE, FALSE, sizeof(Part));
     sequence->remarks = g_array_new(FALSE, FALSE, sizeof(Remark));
-    g_array_set_clear_func(sequence->waiting, waiting_clear);
+    g_array_set_clear_func(sequence->unreadable, (GDestroyNotify)part_clear);
     g_array_set_clear_func(sequence->remarks, remark_clear);
     return sequence;
 }
 
 void sequence_free(Sequence *sequence)
 {
-    g_hash_table_unref(sequence->applications);
+    g_ptr_array_unref(sequence->applications);
+    g_hash_table_unref(sequence->by_name);
     g_hash_table_unref(sequence->numbers_read);
     part_clear(&sequence->stranger);
     part_clear(&sequence->last);
-    g_array_unref(sequence->waiting);
+    g_array_unref(sequence->unreadable);
     g_array_unref(sequence->remarks);
     g_free(sequence);
+}
+
+static Application *current(const Sequence *sequence)
+{
+    return sequence->applications->pdata[sequence->current];
+}
+
+static Application *application_of(Sequence *sequence, const Part *part)
+{
+    Application *application = g_hash_table_lookup(sequence->by_name, part->application);
+    if (application)
+        return application;
+    bool has_folder = part->layout != LAYOUT_SINGLE && strchr(part->name, '/');
+    application = g_new(Application, 1);
+    application->path = has_folder ? g_path_get_dirname(part->name) : g_strdup(part->name);
+    application->waiting = g_array_new(FALSE, FALSE, sizeof(Waiting));
+    g_array_set_clear_func(application->waiting, waiting_clear);
+    g_ptr_array_add(sequence->applications, application);
+    g_hash_table_insert(sequence->by_name, g_strdup(part->application), application);
+    return application;
 }
 
 static void remark(Sequence *sequence, bool is_gap, char *text)
@@ -83,7 +123,7 @@ static bool is_first(const Part *part)
 
 static bool is_due(const Sequence *sequence, const Part *part)
 {
-    if (part->compacted || g_hash_table_size(sequence->applications) > 1)
+    if (part->compacted)
         return false;
     return sequence->last.layout ? is_numbered(part) && part->number == sequence->highest + 1 : is_first(part);
 }
@@ -99,33 +139,58 @@ static void hand_out(Sequence *sequence, Part *part, const char **name)
     *name = slash ? slash + 1 : sequence->last.name;
 }
 
-/* Takes `part` over. `*due` says that the file is to be read now. */
+static void note_stranger(Sequence *sequence, const Part *part)
+{
+    if (!sequence->stranger.name && !strstr(part->name, "appstatus_"))
+        sequence->stranger = (Part){.name = g_strdup(part->name), .sniff = part->sniff};
+    if (!part->sniff.is_archive && !part_has_log_name(part->name))
+        return;
+    Part copy = {.name = g_strdup(part->name), .in_progress = part->in_progress, .sniff = part->sniff};
+    g_array_append_val(sequence->unreadable, copy);
+}
+
+/* May take `part` over. `*due` says that the file is to be read now. */
 static bool admit(Sequence *sequence, Part *part, const char **name, bool *due, GError **error)
 {
     if (part->layout == LAYOUT_NONE) {
-        bool is_marker = strstr(part->name, "appstatus_") != NULL;
-        if (!sequence->stranger.name && !is_marker) {
-            sequence->stranger = *part;
-            *part = (Part){0};
-        }
+        note_stranger(sequence, part);
         return true;
     }
-    g_hash_table_add(sequence->applications, g_strdup(part->application));
-    if ((*due = is_due(sequence, part))) {
+    Application *application = application_of(sequence, part);
+    bool is_current = application == current(sequence);
+    if ((sequence->applications->len > 1 && !sequence->takes_several) || (is_current && sequence->is_skipped))
+        return true;
+    if (is_current && is_due(sequence, part)) {
+        *due = true;
         hand_out(sequence, part, name);
         return true;
     }
-    if (g_hash_table_size(sequence->applications) > 1)
-        return true;
-    g_array_append_val(sequence->waiting, ((Waiting){*part}));
+    g_array_append_val(application->waiting, ((Waiting){*part}));
     *part = (Part){0};
-    Waiting *waiting = &g_array_index(sequence->waiting, Waiting, sequence->waiting->len - 1);
+    Waiting *waiting = &g_array_index(application->waiting, Waiting, application->waiting->len - 1);
     return bundle_set_aside(sequence->bundle, &waiting->place, error);
 }
 
-static bool check_one_application(Sequence *sequence, GError **error)
+static bool has_finished_twin(const Sequence *sequence, const Part *part)
 {
-    guint count = g_hash_table_size(sequence->applications);
+    g_autofree char *finished =
+        part->in_progress ? g_strndup(part->name, strlen(part->name) - strlen(".inprogress")) : NULL;
+    return finished && g_hash_table_contains(sequence->by_name, finished);
+}
+
+/* Beside a single log, a file such as `notes` is only a neighbour. */
+static void sift_unreadable(Sequence *sequence)
+{
+    for (guint i = sequence->unreadable->len; i-- > 0;) {
+        const Part *part = &g_array_index(sequence->unreadable, Part, i);
+        if (has_finished_twin(sequence, part) || (sequence->applications->len == 1 && !part_has_spark_name(part->name)))
+            g_array_remove_index_fast(sequence->unreadable, i);
+    }
+}
+
+static bool check_applications(const Sequence *sequence, GError **error)
+{
+    guint count = sequence->applications->len;
     const char *damage = bundle_damage(sequence->bundle);
     if (count == 0 && damage)
         return fail(error, ERROR_BAD_INPUT, "found no Spark event log: %s; fetch or pack it again", damage);
@@ -135,9 +200,9 @@ static bool check_one_application(Sequence *sequence, GError **error)
                      sequence->stranger.name ? sequence->stranger.sniff.looks : "an empty folder or archive");
         return false;
     }
-    if (count == 1)
+    if (count == 1 || sequence->takes_several)
         return true;
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(sequence->applications), (GCompareFunc)strcmp);
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(sequence->by_name), (GCompareFunc)strcmp);
     g_autoptr(GString) list = g_string_new(NULL);
     const GList *name = names;
     for (int i = 0; name && i < APPLICATIONS_NAMED; name = name->next, i++)
@@ -160,12 +225,14 @@ static int compare_waiting(const void *a, const void *b)
 }
 
 /* A compacted file stands for all parts up to its number, so it serves unless those are still there. */
-static void start_at_compaction(Sequence *sequence)
+static void order_waiting(Sequence *sequence)
 {
-    const Waiting *waiting = (Waiting *)sequence->waiting->data;
-    if (sequence->last.layout || !sequence->waiting->len || (is_first(&waiting->part) && !waiting->part.compacted))
+    GArray *parts = current(sequence)->waiting;
+    g_array_sort(parts, compare_waiting);
+    const Waiting *waiting = (Waiting *)parts->data;
+    if (sequence->last.layout || !parts->len || (is_first(&waiting->part) && !waiting->part.compacted))
         return;
-    for (size_t i = 0; i < sequence->waiting->len; i++)
+    for (size_t i = 0; i < parts->len; i++)
         sequence->next_waiting = waiting[i].part.compacted ? i : sequence->next_waiting;
 }
 
@@ -185,8 +252,9 @@ static void note_place(Sequence *sequence, const Part *part)
 
 static bool next_waiting(Sequence *sequence, Source **file, const char **name, GError **error)
 {
-    while (sequence->next_waiting < sequence->waiting->len) {
-        Waiting *waiting = &g_array_index(sequence->waiting, Waiting, sequence->next_waiting++);
+    GArray *parts = current(sequence)->waiting;
+    while (sequence->next_waiting < parts->len) {
+        Waiting *waiting = &g_array_index(parts, Waiting, sequence->next_waiting++);
         Part *part = &waiting->part;
         if (g_hash_table_contains(sequence->numbers_read, &part->number) ||
             (part->compacted && sequence->last.layout && part->number <= sequence->highest)) {
@@ -203,29 +271,79 @@ static bool next_waiting(Sequence *sequence, Source **file, const char **name, G
     return true;
 }
 
-bool sequence_next(Sequence *sequence, Source **file, const char **name, GError **error)
+/* Stops at a part that is due, and otherwise at the end, where *file is NULL. */
+static bool walk_bundle(Sequence *sequence, Source **file, const char **name, GError **error)
 {
-    while (!sequence->bundle_ended) {
+    for (bool due = false; !due;) {
         const char *path;
-        if (!bundle_next(sequence->bundle, &path, file, error))
+        if (!limits_still_wanted(sequence->limits, error) || !bundle_next(sequence->bundle, &path, file, error))
             return false;
         if (!*file) {
             sequence->bundle_ended = true;
-            if (!check_one_application(sequence, error))
-                return false;
-            g_array_sort(sequence->waiting, compare_waiting);
-            start_at_compaction(sequence);
-            break;
+            return check_applications(sequence, error);
         }
         Part part;
-        bool due = false;
         bool fine =
             part_identify(&part, path, *file, sequence->limits, error) && admit(sequence, &part, name, &due, error);
         part_clear(&part);
-        if (!fine || due)
-            return fine;
+        if (!fine)
+            return false;
+    }
+    return true;
+}
+
+bool sequence_next(Sequence *sequence, Source **file, const char **name, GError **error)
+{
+    if (!sequence->bundle_ended) {
+        if (!walk_bundle(sequence, file, name, error))
+            return false;
+        if (*file)
+            return true;
+        sift_unreadable(sequence);
+        order_waiting(sequence);
     }
     return next_waiting(sequence, file, name, error);
+}
+
+bool sequence_skip_rest(Sequence *sequence, GError **error)
+{
+    Source *file;
+    const char *name;
+    sequence->is_skipped = true;
+    if (!sequence->bundle_ended && !walk_bundle(sequence, &file, &name, error))
+        return false;
+    sift_unreadable(sequence);
+    return true;
+}
+
+bool sequence_has_several(const Sequence *sequence)
+{
+    return sequence->applications->len && sequence->applications->len + sequence->unreadable->len > 1;
+}
+
+const char *sequence_path(const Sequence *sequence)
+{
+    return current(sequence)->path;
+}
+
+bool sequence_next_application(Sequence *sequence)
+{
+    if (sequence->current + 1 >= sequence->applications->len)
+        return false;
+    sequence->current++;
+    g_hash_table_remove_all(sequence->numbers_read);
+    part_clear(&sequence->last);
+    sequence->last = (Part){0};
+    g_array_set_size(sequence->remarks, 0);
+    sequence->highest = 0;
+    sequence->next_waiting = 0;
+    order_waiting(sequence);
+    return true;
+}
+
+const Part *sequence_unreadable(const Sequence *sequence, size_t index)
+{
+    return index < sequence->unreadable->len ? &g_array_index(sequence->unreadable, Part, index) : NULL;
 }
 
 void sequence_report(const Sequence *sequence, RunBuilder *builder)

@@ -1,4 +1,4 @@
-/* Looking after the store as a whole: what it holds, and what has outlived its retention. */
+/* What the store holds as a whole, for its metrics. */
 #pragma once
 
 #include "model/history.h"
@@ -17,10 +17,3 @@ typedef struct {
 
 /* Its lists lie in the caller's arena. */
 bool upkeep_overview(const Service *service, Arena *arena, Overview *overview, GError **error);
-
-typedef struct {
-    int64_t runs, snapshots;
-} Expired;
-
-/* Deletes what is older than the retention period, if one is set. */
-bool upkeep_expire(const Service *service, Expired *expired, GError **error);

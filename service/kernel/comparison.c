@@ -45,13 +45,16 @@ static GArray *cut_into_batches(const Program *program, const Limits *limits, GE
             slices = rows = 0;
         }
     }
-    if (MAX(pairs, copies) <= limits->kernel_steps)
+    int64_t comparisons = program->predicate ? predicate_comparisons(program->predicate) : 1;
+    bool has_too_many_pairs = pairs > limits->kernel_steps / comparisons;
+    if (!has_too_many_pairs && copies <= limits->kernel_steps)
         return g_steal_pointer(&ends);
     limit_error_set(error, "kernel_steps", limits->kernel_steps);
-    if (pairs > copies)
+    if (has_too_many_pairs)
         g_prefix_error(error,
-                       "the condition would be tested on %s pairs of rows, so sample fewer rows of the hot keys: ",
-                       count_text(pairs));
+                       "the condition would make %s comparison%s on each of %s pairs of rows, so sample fewer rows of "
+                       "the hot keys: ",
+                       count_text(comparisons), comparisons == 1 ? "" : "s", count_text(pairs));
     else
         g_prefix_error(error, "the salts would make %s copies of keys, so use fewer salts or a smaller sample: ",
                        count_text(copies));
@@ -99,8 +102,13 @@ static void work(void *data)
 {
     Worker *worker = data;
     const KeyId *ends = (const KeyId *)worker->batch_ends->data;
-    for (size_t batch; (batch = atomic_fetch_add(worker->next_batch, 1)) < worker->batch_ends->len;)
+    const Limits *limits = worker->executions[QUERY_PLAIN]->program->limits;
+    while (limits_still_wanted(limits, NULL)) {
+        size_t batch = atomic_fetch_add(worker->next_batch, 1);
+        if (batch >= worker->batch_ends->len)
+            return;
         compare_batch(worker, batch ? ends[batch - 1] : 0, ends[batch]);
+    }
 }
 
 static void compare_batches(Comparison *comparison, GArray *batch_ends)
@@ -136,12 +144,13 @@ Comparison *comparison_run(const Plan *plan, const Inputs *inputs, const Predica
         comparison->programs[role] = program_new(rewrite, inputs, predicate, error);
         if (!comparison->programs[role])
             return NULL;
+        comparison->programs[role]->limits = limits;
     }
     g_autoptr(GArray) batch_ends = cut_into_batches(comparison->programs[QUERY_PLANNED], limits, error);
     if (!batch_ends)
         return NULL;
     compare_batches(comparison, batch_ends);
-    return g_steal_pointer(&comparison);
+    return limits_still_wanted(limits, error) ? g_steal_pointer(&comparison) : NULL;
 }
 
 void comparison_free(Comparison *comparison)

@@ -45,7 +45,7 @@ Verdict *kernel_validate(const Plan *plan, Inputs *inputs, const Limits *limits,
     if (!comparison)
         return NULL;
 
-    Verdict *verdict = verdict_new(plan);
+    g_autoptr(Verdict) verdict = verdict_new(plan);
     for (Side side = SIDE_LEFT; side < spec_side_count(plan->spec); side++)
         verdict->sample_rows[side] = inputs_total_rows(inputs, side);
     verdict->plain = execution_workload(comparison->executions[QUERY_PLAIN], verdict->arena);
@@ -53,5 +53,5 @@ Verdict *kernel_validate(const Plan *plan, Inputs *inputs, const Limits *limits,
     report_wrong_rows(verdict, comparison);
     report_problems(verdict, plan, comparison);
     list_assumptions(verdict, comparison->programs[QUERY_PLANNED]);
-    return verdict;
+    return limits_still_wanted(limits, error) ? g_steal_pointer(&verdict) : NULL;
 }

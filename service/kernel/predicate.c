@@ -144,6 +144,14 @@ const Predicate *predicate_arbitrary(Arena *arena)
     return arena_copy(arena, &(Predicate){.is_arbitrary = true}, 1, sizeof(Predicate));
 }
 
+int64_t predicate_comparisons(const Predicate *predicate)
+{
+    if (!predicate->parts[0])
+        return 1;
+    int64_t second = predicate->parts[1] ? predicate_comparisons(predicate->parts[1]) : 0;
+    return predicate_comparisons(predicate->parts[0]) + second;
+}
+
 static inline Value operand_value(const Operand *operand, const Row rows[2])
 {
     return operand->column ? vector_value(operand->column, rows[operand->side]) : operand->value;

@@ -10,4 +10,5 @@ const Predicate *predicate_new(const Inputs *inputs, Arena *arena, GError **erro
 /* Holds for about one pair in three. A right rewrite is right under any condition, so this can stand in for one. */
 const Predicate *predicate_arbitrary(Arena *arena);
 
+int64_t predicate_comparisons(const Predicate *predicate); /* the most that one pair of rows can take */
 bool predicate_holds(const Predicate *predicate, Row left, Row right);

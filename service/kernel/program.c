@@ -123,6 +123,7 @@ Program *program_new(const Rewrite *rewrite, const Inputs *inputs, const Predica
     g_autoptr(Program) program = arena_array(arena, Program, 1);
     *program =
         (Program){arena, inputs, rewrite->spec, rewrite, predicate, arena_array(arena, uint32_t, inputs->key_count)};
+    program->limits = &default_limits;
     if (look_up_trims_any(rewrite->spec))
         list_every_spelling(program);
     else

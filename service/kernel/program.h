@@ -1,6 +1,7 @@
 /* A rewrite bound to samples: its names are columns, and its salt table is indexed by key. Threads share it. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/rewrite.h"
 #include "service/kernel/predicate.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     Vectors salt_columns[REWRITE_MAX_STEPS]; /* by step: the row id, or the column of a manual salt */
     Measure *measures;                       /* for each of spec->aggregates */
     const Vector **order;                    /* for each of spec->top.order_by */
+    const Limits *limits; /* once the work is abandoned, steps end early and their results mean nothing */
 } Program;
 
 /* Borrows all three. ERROR_BAD_INPUT if a sample lacks a column that the rewrite needs. */

@@ -53,7 +53,7 @@ static void meet_under_condition(const Join *join, const RowSlice *left, Matches
 {
     Execution *execution = join->execution;
     g_autofree Row *partners = g_new(Row, right->count);
-    for (uint32_t i = 0; i < left->count; i++) {
+    for (uint32_t i = 0; i < left->count && limits_still_wanted(execution->program->limits, NULL); i++) {
         uint32_t count = 0;
         for (uint32_t j = 0; j < right->count; j++)
             if (predicate_holds(join->predicate, left->rows[i], right->rows[j])) {

@@ -25,11 +25,14 @@ Analysis *runs_read_log(const Service *service, const char *path, void (*progres
 typedef struct {
     const char *job;           /* NULL: the job that the run has already, else the application's name */
     const char *const *labels; /* each "name:value"; ends with NULL */
+    bool is_backlog;           /* the log lay there before the service began to follow its folder or server */
 } Filing;
 
-/* Reads a log and stores its run, durably. A known run keeps the longer of its two logs, whose analysis is returned,
+bool filing_check(const Filing *filing, GError **error);
+
+/* Takes the run over and stores it, durably. A known run keeps the longer of its two logs, whose analysis is returned,
  * and takes the job and labels that are given. */
-Analysis *runs_store(const Service *service, Source *log, const Filing *filing, bool *is_new, GError **error);
+Analysis *runs_store_run(const Service *service, Run *run, const Filing *filing, bool *is_new, GError **error);
 
 /* These three set ERROR_NOT_FOUND. Each opens a read transaction of its own. */
 Analysis *runs_load(const Service *service, const char *run_id, GError **error);
@@ -46,8 +49,6 @@ bool runs_list_jobs(const Service *service, JobOrder order, int64_t offset, int6
 bool runs_count(const Service *service, int64_t *runs, int64_t *jobs, GError **error);
 
 bool runs_delete(const Service *service, const char *run_id, GError **error);
-/* Deletes the runs last posted before that time, a few in each transaction. Returns how many, or -1. */
-int64_t runs_delete_stored_before(const Service *service, int64_t time_ms, GError **error);
 
 typedef struct {
     int64_t last_key, runs;

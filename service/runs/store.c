@@ -3,13 +3,12 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "service/runs/lookup.h"
 #include "storage/facts/facts.h"
 
 /* A batch is what one transaction takes on, while uploads wait. */
-enum { MAX_LABELS = 32, DELETE_BATCH = 100, REDIAGNOSE_BATCH = 500, REDIAGNOSE_BATCH_US = G_USEC_PER_SEC };
+enum { MAX_LABELS = 32, REDIAGNOSE_BATCH = 500, REDIAGNOSE_BATCH_US = G_USEC_PER_SEC };
 
 static const char *current_rules(const Service *service, Arena *arena)
 {
@@ -79,16 +78,19 @@ static bool file_run(const Service *service, Analysis **analysis, const char *jo
     return transaction_commit(transaction, error);
 }
 
-Analysis *runs_store(const Service *service, Source *log, const Filing *filing, bool *is_new, GError **error)
+bool filing_check(const Filing *filing, GError **error)
 {
-    if (filing->job && !job_name_check(filing->job, error))
-        return NULL;
     g_autoptr(Arena) arena = arena_new();
-    const char *labels = labels_json(filing->labels, arena, error);
-    Run *run = labels ? event_log_read(log, &service->limits, NULL, error) : NULL;
-    if (!run)
-        return NULL;
+    return (!filing->job || job_name_check(filing->job, error)) && labels_json(filing->labels, arena, error);
+}
+
+Analysis *runs_store_run(const Service *service, Run *run, const Filing *filing, bool *is_new, GError **error)
+{
     g_autoptr(Analysis) analysis = analysis_new(service, run);
+    g_autoptr(Arena) arena = arena_new();
+    if (!filing_check(filing, error))
+        return NULL;
+    const char *labels = labels_json(filing->labels, arena, NULL);
     return file_run(service, &analysis, filing->job, labels, is_new, error) ? g_steal_pointer(&analysis) : NULL;
 }
 
@@ -101,26 +103,6 @@ bool runs_delete(const Service *service, const char *run_id, GError **error)
         return false;
     stored_run_delete(transaction, run);
     return transaction_commit(transaction, error);
-}
-
-static int64_t delete_batch(const Service *service, int64_t time_ms, GError **error)
-{
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Transaction) transaction = database_write(service->database, error);
-    if (!transaction)
-        return -1;
-    RunList runs = stored_runs_older_than(transaction, time_ms, DELETE_BATCH, arena);
-    for (uint32_t i = 0; i < runs.count; i++)
-        stored_run_delete(transaction, &runs.items[i]);
-    return transaction_commit(transaction, error) ? (int64_t)runs.count : -1;
-}
-
-int64_t runs_delete_stored_before(const Service *service, int64_t time_ms, GError **error)
-{
-    int64_t total = 0, count;
-    while ((count = delete_batch(service, time_ms, error)) > 0)
-        total += count;
-    return count < 0 ? -1 : total;
 }
 
 /* A run whose facts are damaged keeps its findings, and the others are still served. Its report says what is wrong. */

@@ -5,8 +5,8 @@ import shutil
 import stat
 
 import pytest
-from program import Server, unskew, wait_until
-from traffic import COUNTS, TABLE, assert_sound, fill, log_of, sql, stored_runs
+from program import Server, unskew
+from traffic import TABLE, assert_sound, fill, log_of, sql, stored_runs
 
 PAGE_BYTES = 4096
 
@@ -122,20 +122,3 @@ def test_backup_of_a_live_database_serves_the_same(server, tmp_path):
 def test_backup_of_no_database_makes_none(tmp_path):
     assert "--db" in unskew("backup", "copy.db", cwd=tmp_path, expect=2).stderr
     assert not list(tmp_path.iterdir())
-
-
-def test_retention_deletes_only_when_asked_and_only_what_is_old(start_server):
-    server = start_server()
-    fill(server)
-    server.post(f"/v1/hot-keys/{TABLE}", COUNTS.read_text() + "123456,7\n")
-    for flags in ([], ["--retain-days", 1]):
-        server.stop()
-        server = start_server(*flags).restart()
-        assert len(stored_runs(server)) == 1
-    server.stop()
-    server = start_server("--retain-days", 2e-8)
-    expired = wait_until(lambda: server.events("expired"))[0]
-    assert (expired["runs"], expired["snapshots"]) == (1, 1)
-    assert stored_runs(server) == []
-    server.get(f"/v1/hot-keys/{TABLE}")
-    server.get("/v1/plans/payments/salts")
