@@ -6,6 +6,8 @@ import sys
 import pytest
 from pyspark.sql import SparkSession
 
+from plugin_support import StandIn, jar, other_extension_jar
+
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["PYSPARK_PYTHON"] = sys.executable
 
@@ -16,6 +18,7 @@ SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
+    "spark.driver.extraClassPath": f"{jar()}:{other_extension_jar()}",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.catalogImplementation": "in-memory",
@@ -84,3 +87,10 @@ def logged_spark(spark_sessions):
             spark_sessions.stop()
 
     return start
+
+
+@pytest.fixture
+def stand_in(spark_sessions):
+    """A stand-in for the service. `with stand_in.application() as spark` runs a job with the plugin against it."""
+    with StandIn(spark_sessions) as service:
+        yield service
