@@ -540,6 +540,21 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/PageFile"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/sources:
+    get:
+      operationId: listSources
+      summary: The folders and History Servers that the service follows, with their lag and errors
+      responses:
+        "200":
+          description: One entry for each `--watch` and `--history-server`
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sources]
+                properties:
+                  sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
+        default: {$ref: "#/components/responses/Problem"}
   /healthz:
     get:
       operationId: getHealth
@@ -907,6 +922,26 @@ components:
         fetch_wait_ms: {$ref: "#/components/schemas/Quantiles"}
         shuffle_read_blocks: {$ref: "#/components/schemas/Quantiles"}
         cpu_time_ms: {$ref: "#/components/schemas/Quantiles"}
+    Source:
+      type: object
+      required: [kind, location, error, listed_ms, lag_ms, logs, waiting, unreadable, errors]
+      properties:
+        kind: {enum: [folder, history_server]}
+        location: {type: string, description: "The path, or the URL without a user or password"}
+        error: {type: [string, "null"], description: Why the last look at the source failed}
+        listed_ms: {type: [integer, "null"], description: When it was last listed}
+        lag_ms: {type: integer, description: All that it showed this long ago is stored or reported as unreadable}
+        logs: {type: integer}
+        waiting: {type: integer, description: "Logs that are new or have grown, and are yet to be read"}
+        unreadable: {type: integer}
+        errors:
+          type: array
+          maxItems: 100
+          description: The unreadable logs, the latest to fail first
+          items:
+            type: object
+            required: [log, detail, time_ms]
+            properties: {log: {type: string}, detail: {type: string}, time_ms: {type: integer}}
     GatedReport:
       $ref: "#/components/schemas/Report"
       dependentSchemas: {status: {$ref: "#/components/schemas/Gate"}}

@@ -181,6 +181,13 @@ bool cli_parse(const Usage *usage, int argc, char **argv, Service *service, cons
     return read_operand(usage, count, arguments, operand, error);
 }
 
+/* One that came from a file may end in a newline. */
+char *cli_read_secret(const char *variable)
+{
+    g_autofree char *secret = g_strdup(g_getenv(variable));
+    return secret && *g_strstrip(secret) ? g_steal_pointer(&secret) : NULL;
+}
+
 int cli_fail(const GError *error)
 {
     fprintf(stderr, "unskew: %s\n", error->message);

@@ -43,6 +43,9 @@ typedef struct {
 /* Reads the command's flags, fills *service from the shared ones, and points *operand into argv. Exits on --help. */
 bool cli_parse(const Usage *usage, int argc, char **argv, Service *service, const char **operand, GError **error);
 
+/* A variable's text, or NULL. Secrets have no flags, as any user can read a command line. The caller frees it. */
+char *cli_read_secret(const char *variable);
+
 /* Prints the error and returns its exit status. */
 int cli_fail(const GError *error);
 /* Prints to standard output and releases the value. `main` reports output that could not be written. */

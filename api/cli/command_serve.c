@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "api/cli/cli.h"
+#include "api/cli/following.h"
 #include "api/http/listener.h"
 #include "api/http/log.h"
 #include "api/http/server.h"
+#include "service/fleet/follower.h"
 #include "service/fleet/retention.h"
 #include "service/runs/runs.h"
 
@@ -18,6 +20,7 @@ enum { UPKEEP_PAUSE_MS = 1000, CUT_OFF_SECONDS = 3 };
 typedef struct {
     char *address, *database, *cert_path, *key_path;
     char *cert, *key, *token, *read_token;
+    Following following;
 } Options;
 
 static void options_clear(Options *options)
@@ -26,20 +29,14 @@ static void options_clear(Options *options)
                      options->cert,    options->key,      options->token,     options->read_token};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free(owned[i]);
+    following_clear(&options->following);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* Tokens have no flags, as any user can read a command line. One that came from a file may end in a newline. */
-static char *read_token(const char *variable)
-{
-    g_autofree char *token = g_strdup(g_getenv(variable));
-    return token && *g_strstrip(token) ? g_steal_pointer(&token) : NULL;
-}
-
 static bool read_secrets(Options *options, GError **error)
 {
-    options->token = read_token("UNSKEW_TOKEN");
-    options->read_token = read_token("UNSKEW_READ_TOKEN");
+    options->token = cli_read_secret("UNSKEW_TOKEN");
+    options->read_token = cli_read_secret("UNSKEW_READ_TOKEN");
     if (options->read_token && (!options->token || g_str_equal(options->token, options->read_token)))
         return fail(error, ERROR_USAGE, "UNSKEW_READ_TOKEN needs a different UNSKEW_TOKEN beside it");
     if (!options->cert_path != !options->key_path)
@@ -144,7 +141,7 @@ static void finish_requests(Server *server, const sigset_t *stops)
     }
 }
 
-static bool serve(const Options *options, const Service *service, int listener, GError **error)
+static bool serve(Options *options, const Service *service, int listener, GError **error)
 {
     /* The newest runs are right from the first request; a large store catches up while it serves. */
     Rediagnosis rediagnosis = {0};
@@ -152,18 +149,24 @@ static bool serve(const Options *options, const Service *service, int listener, 
     sigset_t stops = prepare_process();
     g_autofree char *url = listener_url(listener, options->cert != NULL);
     g_autoptr(Metrics) metrics = metrics_new();
-    const ServerConfig config = {service, options->token, options->read_token, options->cert, options->key,
-                                 url,     metrics};
+    g_autoptr(GPtrArray) followers = following_followers(&options->following, service);
+    const ServerConfig config = {service, options->token, options->read_token, options->cert, options->key, url,
+                                 metrics, followers};
     Server *server = server_start(&config, listener, error);
     if (!server)
         return false;
     log_event("listening", json_pack("{s:s, s:s}", "url", url, "version", UNSKEW_VERSION));
+    for (guint i = 0; i < followers->len; i++)
+        follower_start(followers->pdata[i]);
     keep_up_until_signalled(service, &rediagnosis, &stops);
 
+    for (guint i = 0; i < followers->len; i++)
+        follower_begin_stop(followers->pdata[i]);
     server_begin_drain(server);
     log_event("draining", NULL);
     finish_requests(server, &stops);
     server_stop(server);
+    g_ptr_array_set_size(followers, 0);
     log_event("stopped", NULL);
     return true;
 }
@@ -176,6 +179,7 @@ int command_serve(int argc, char **argv)
         FLAG_TEXT("db", &options.database, "FILE", "The database, made if it is missing (" DEFAULT_DATABASE ")"),
         FLAG_TEXT("tls-cert", &options.cert_path, "FILE", "Serve HTTPS with this PEM certificate chain"),
         FLAG_TEXT("tls-key", &options.key_path, "FILE", "The certificate's PEM key"),
+        FOLLOWING_FLAGS(&options.following),
         {0},
     };
     const Usage usage = {
@@ -183,9 +187,11 @@ int command_serve(int argc, char **argv)
         .examples =
             "Each option has a variable: --tls-cert is UNSKEW_TLS_CERT. Tokens are variables only:\n"
             "  UNSKEW_TOKEN         the bearer token; required on any address but loopback\n"
-            "  UNSKEW_READ_TOKEN    a second token, which can only read\n\n"
+            "  UNSKEW_READ_TOKEN    a second token, which can only read\n"
+            "  UNSKEW_HISTORY_SERVER_TOKEN, or _USER and _PASSWORD    what a History Server is shown\n\n"
             "Examples:\n"
             "  unskew serve\n"
+            "  unskew serve --watch /tmp/spark-events --history-server http://history:18080\n"
             "  UNSKEW_TOKEN=$(cat token) unskew serve --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem\n",
         .flags = flags,
         .flags_have_variables = true,
@@ -194,7 +200,8 @@ int command_serve(int argc, char **argv)
     };
     g_autoptr(GError) error = NULL;
     Service service;
-    if (!cli_parse(&usage, argc, argv, &service, NULL, &error) || !read_secrets(&options, &error))
+    if (!cli_parse(&usage, argc, argv, &service, NULL, &error) || !read_secrets(&options, &error) ||
+        !following_prepare(&options.following, &error))
         return cli_fail(error);
     int listener = listener_open(options.address ? options.address : DEFAULT_ADDRESS, !options.token, &error);
     bool served = listener >= 0 &&

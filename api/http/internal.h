@@ -45,6 +45,8 @@ bool router_refuse(Request *request);
 /* Whether the client may do this; if not, there is a reply. */
 bool guard_admits(Request *request);
 
+void sources_print_metrics(Request *request, GString *text);
+
 /* These replace any earlier reply, and return false. */
 bool reply_problem(Request *request, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 bool reply_error(Request *request, const GError *error);

@@ -53,6 +53,7 @@ static bool get_metrics(Request *request, G_GNUC_UNUSED GError **error)
 {
     GString *text = g_string_new(NULL);
     metrics_print_requests(request->config->metrics, text);
+    sources_print_metrics(request, text);
     Overview overview;
     bool is_readable = upkeep_overview(request_service(request), request->arena, &overview, NULL);
     print_gauge(text, "unskew_database_readable", "Whether the database could be read just now.", is_readable);

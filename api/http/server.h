@@ -11,6 +11,7 @@ typedef struct {
     const char *tls_cert, *tls_key; /* PEM text; NULL for plain HTTP */
     const char *url;
     Metrics *metrics;
+    const GPtrArray *followers;
 } ServerConfig;
 
 typedef struct Server Server;
