@@ -977,7 +977,37 @@ components:
       required: [id, stage_id, attempt, cause, severity, ratio, lost_ms, title, summary, join_type, side, keys,
                  null_keys, hot_key_tables, aqe, advice, will_not_help]
       properties:
-        id: {type: string, description: The same for the same operator in every run}
+        id: {type: string, description: The same for one operator of one query in every run}
+        former_ids:
+          type: array
+          items: {type: string}
+          description: What release 0.1 may have called it. Empty in a run that it stored, whose `id` still is that.
+        where:
+          type: object
+          description: Its query. Each member is null where the log does not show it.
+          required: [description, writes, call_site]
+          properties:
+            description: {type: [string, "null"], description: With its literals masked}
+            writes: {type: [string, "null"], description: A table or folder}
+            call_site: {type: [string, "null"], examples: ["main.py:11"]}
+        stages:
+          type: array
+          items: {type: integer}
+          maxItems: 100
+          description: The stages in which it was skewed, in order; the worst 100 of them
+        functions:
+          type: array
+          items: {type: [string, "null"]}
+          description: Of an aggregate or window, with literals masked; null for what the plan does not show
+        order:
+          type: array
+          description: Of a window
+          items:
+            type: object
+            properties:
+              by: {type: [string, "null"]}
+              descending: {type: boolean}
+              nulls_last: {type: boolean}
         stage_id: {type: integer}
         attempt: {type: integer}
         cause: {enum: [join, join_explosion, aggregate, window, write, input, shuffle, slow_task]}
@@ -1067,8 +1097,17 @@ components:
       type: object
       description: Numbers are 0 where the log does not show them
       properties:
-        table: {type: [string, "null"]}
-        keys: {type: array, items: {type: string}}
+        table: {type: [string, "null"], description: Null unless the rows come from one table}
+        input: {enum: [stored, filtered, derived, joined, united, unknown]}
+        keys: {type: array, items: {type: string}, description: "For an expression, the first column in it"}
+        key_expressions:
+          type: array
+          items: {type: [string, "null"]}
+          description: How each key is computed, with `?` for a literal; null if it is not, or that is unknown
+        unknown_keys:
+          type: array
+          items: {type: string}
+          description: The keys whose origin Spark cut from the plan, or that were not understood
         key_types: {type: array, items: {type: [string, "null"]}}
         bytes: {type: integer}
         rows: {type: integer}

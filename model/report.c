@@ -97,13 +97,19 @@ void report_free(Report *report)
         arena_free(report->arena);
 }
 
+bool finding_has_id(const Finding *finding, const char *id)
+{
+    return g_str_equal(finding->id, id) || g_strcmp0(finding->former_ids[0], id) == 0 ||
+           g_strcmp0(finding->former_ids[1], id) == 0;
+}
+
 const Finding *report_find(const Report *report, const char *id)
 {
     for (uint32_t i = 0; i < report->finding_count; i++)
-        if (g_str_equal(report->findings[i].id, id))
+        if (finding_has_id(&report->findings[i], id))
             return &report->findings[i];
     for (uint32_t i = 0; i < report->even_count; i++)
-        if (g_str_equal(report->even[i].id, id))
+        if (finding_has_id(&report->even[i], id))
             return &report->even[i];
     return NULL;
 }

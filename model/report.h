@@ -64,7 +64,7 @@ typedef struct {
     /* The numbers of Spark's test; all 0 where the rule does not apply. */
     int64_t partition_bytes, median_bytes, threshold_bytes, advisory_bytes;
     double factor;
-    int64_t block_bytes; /* the most that one mapper is likely to have put in the partition: no piece is smaller */
+    int64_t block_bytes;  /* the most that one mapper is likely to have put in the partition: no piece is smaller */
     bool median_is_bound; /* coalescing hides the median: it is at most `median_bytes` */
     int64_t split_partitions, pieces;
 } AqeVerdict;
@@ -91,7 +91,7 @@ typedef struct {
     const char *remedy, *why;
 } DeadEnd;
 
-enum { MAX_LISTED_STAGES = 100 };
+enum { MAX_LISTED_STAGES = 100, FORMER_IDS = 2 };
 
 /* One input of the operator. Numbers are 0 where the log does not show them. */
 typedef struct {
@@ -132,7 +132,9 @@ typedef struct Outcome Outcome; /* model/cure.h */
 
 typedef struct {
     const char *id; /* 16 hex digits, the same for one operator of one query in every run; unique in its report */
-    const char *former_id; /* as release 0.1 gave it; NULL in a run that it stored, where `id` still is that */
+    /* What release 0.1 may have called it; the second is usually NULL. Both are NULL in a run that it stored, where
+     * `id` is still that release's. */
+    const char *former_ids[FORMER_IDS];
     Where where;
     int64_t *stages; /* the ids of the stages in which it was skewed, rising; the worst MAX_LISTED_STAGES of them */
     uint32_t stage_count;
@@ -217,5 +219,6 @@ typedef struct {
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
+bool finding_has_id(const Finding *finding, const char *id); /* now or formerly */
 /* Looks among the findings, then among the even operators; NULL if the run has no such operator. */
 const Finding *report_find(const Report *report, const char *id);

@@ -30,16 +30,36 @@ static json_t *key_names_json(const PlanKeys *keys)
     return names;
 }
 
+/* Null for a key that is not computed, or not known to be. */
+static json_t *key_expressions_json(const PlanKeys *keys)
+{
+    json_t *expressions = json_array();
+    for (uint32_t i = 0; i < keys->count; i++)
+        json_array_append_new(expressions, json_pack("s?", keys->items[i].expression));
+    return expressions;
+}
+
+static json_t *unknown_keys_json(const PlanKeys *keys)
+{
+    json_t *names = json_array();
+    for (uint32_t i = 0; i < keys->count; i++)
+        if (keys->items[i].flags & KEY_UNKNOWN)
+            json_array_append_new(names, json_string(keys->items[i].name));
+    return names;
+}
+
 static json_t *side_json(const FindingSide *side)
 {
     json_t *types = json_array();
     for (uint32_t i = 0; i < side->keys.count; i++)
         json_array_append_new(types, json_pack("s?", side->keys.items[i].type));
-    return json_pack("{s:s?, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "table", side->table, "keys",
-                     key_names_json(&side->keys), "key_types", types, "bytes", INTEGER(side->bytes), "rows",
-                     INTEGER(side->rows), "uncompressed_bytes", INTEGER(side->data_size), "hot_bytes",
-                     INTEGER(side->hot_bytes), "hot_rows", INTEGER(side->hot_rows), "typical_bytes",
-                     INTEGER(side->typical_bytes), "typical_rows", INTEGER(side->typical_rows));
+    return json_pack("{s:s?, s:s, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "table", side->table,
+                     "input", input_kind_name(side->input), "keys", key_names_json(&side->keys), "key_expressions",
+                     key_expressions_json(&side->keys), "unknown_keys", unknown_keys_json(&side->keys), "key_types",
+                     types, "bytes", INTEGER(side->bytes), "rows", INTEGER(side->rows), "uncompressed_bytes",
+                     INTEGER(side->data_size), "hot_bytes", INTEGER(side->hot_bytes), "hot_rows",
+                     INTEGER(side->hot_rows), "typical_bytes", INTEGER(side->typical_bytes), "typical_rows",
+                     INTEGER(side->typical_rows));
 }
 
 static json_t *distribution_json(const Distribution *values)
@@ -139,6 +159,35 @@ static void add_operator(json_t *out, const Finding *finding)
                        is_join ? side_json(right) : NULL));
 }
 
+static void add_where(json_t *out, const Finding *finding)
+{
+    json_t *stages = json_array(), *former_ids = json_array();
+    for (uint32_t i = 0; i < finding->stage_count; i++)
+        json_array_append_new(stages, json_integer(finding->stages[i]));
+    for (size_t i = 0; i < FORMER_IDS && finding->former_ids[i]; i++)
+        json_array_append_new(former_ids, json_string(finding->former_ids[i]));
+    const Where *where = &finding->where;
+    json_object_update_new(out, json_pack("{s:{s:s?, s:s?, s:s?}, s:o, s:o}", "where", "description",
+                                          where->description, "writes", where->writes, "call_site", where->call_site,
+                                          "stages", stages, "former_ids", former_ids));
+}
+
+static void add_functions(json_t *out, const PlanNode *node)
+{
+    if (!node || (node->kind != NODE_AGGREGATE && node->kind != NODE_WINDOW))
+        return;
+    json_t *functions = json_array(), *order = json_array();
+    for (const PlanCall *call = node->calls; call < node->calls + node->call_count; call++)
+        json_array_append_new(functions, json_pack("s?", call->expression));
+    if (node->flags & NODE_CALLS_CUT)
+        json_array_append_new(functions, json_null());
+    for (const PlanKey *key = node->keys[1].items; key < node->keys[1].items + node->keys[1].count; key++)
+        json_array_append_new(order, json_pack("{s:s?, s:b, s:b}", "by",
+                                               key->flags & KEY_EXPRESSION ? key->expression : key->name, "descending",
+                                               key->flags & KEY_DESCENDING, "nulls_last", key->flags & KEY_NULLS_LAST));
+    json_object_update_new(out, json_pack("{s:o, s:o}", "functions", functions, "order", order));
+}
+
 static void add_measures(json_t *out, const Finding *finding)
 {
     json_object_update_new(
@@ -160,7 +209,9 @@ static json_t *finding_json(const Finding *finding)
                             cause_name(finding->cause), "severity", severity_name(finding->severity), "ratio",
                             rounded(finding->ratio, 10), "lost_ms", INTEGER(finding->lost_ms), "title", finding->title,
                             "summary", finding->summary);
+    add_where(out, finding);
     add_operator(out, finding);
+    add_functions(out, finding->node);
     add_measures(out, finding);
     if (finding->culprit)
         add_culprit(out, finding->culprit);

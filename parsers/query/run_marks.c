@@ -76,6 +76,11 @@ uint64_t hash_without_run_marks(Slice name, uint64_t seed)
     return hash_words(kept ? slice_of(kept) : name, seed);
 }
 
+bool has_run_mark(Slice name)
+{
+    return hash_without_run_marks(name, 0) != hash_words(name, 0);
+}
+
 bool is_only_run_mark(Slice name)
 {
     return hash_without_run_marks(name, 0) == 0;

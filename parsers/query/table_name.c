@@ -86,6 +86,17 @@ static bool is_temporary(Slice before, Slice part)
            slice_starts(part, "pytest-") || slice_starts(before, "pytest-");
 }
 
+/* A day's folder is that day's table, as a dated one is; `country=US` is a part of it. */
+static bool picks_rows(Slice partitions)
+{
+    for (; partitions.length; partitions = slice_after(partitions, "/")) {
+        Slice folder = slice_before(partitions, "/");
+        if (slice_has(folder, "=") && !has_run_mark(folder))
+            return true;
+    }
+    return false;
+}
+
 static Folders split_path(Slice path)
 {
     Folders folders = {.is_local = slice_starts(path, "file:") || slice_starts(path, "/")};
@@ -97,9 +108,12 @@ static Folders split_path(Slice path)
     Slice before = {0};
     for (path = slice_before(path, "?"); path.length && folders.count < MAX_FOLDERS; path = slice_after(path, "/")) {
         Slice whole = slice_before(path, "/"), part = slice_before(whole, ".");
-        folders.is_partition = slice_has(whole, "=");
-        folders.is_cut = slice_has(whole, "...") && !folders.is_partition;
-        if (folders.is_partition || folders.is_cut || slice_starts(whole, "part-"))
+        if (slice_has(whole, "=")) {
+            folders.is_partition = picks_rows(path);
+            break;
+        }
+        folders.is_cut = slice_has(whole, "...");
+        if (folders.is_cut || slice_starts(whole, "part-"))
             break;
         if (part.length && part.at[part.length - 1] != ':' && !is_serial(part) && !slice_has(part, "*"))
             folders.items[folders.count++] = part;

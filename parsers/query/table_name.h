@@ -8,7 +8,7 @@ typedef struct {
     const char *name; /* NULL if there is none fit to keep */
     uint64_t source;  /* see PlanNode.source */
     bool is_folder;
-    bool is_partition;  /* the path goes on into a `column=value` folder */
+    bool is_partition;  /* the path goes on into a `column=value` folder that is no date or time */
     const char *former; /* see PlanNode.former_table */
 } TableName;
 

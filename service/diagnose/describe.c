@@ -1,8 +1,8 @@
-/* A finding's title and summary. */
+/* A finding's summary. */
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "service/diagnose/site.h"
+#include "service/diagnose/identity/identity.h"
 
 const char *describe_side(const Site *site, Side side)
 {
@@ -15,41 +15,6 @@ const char *describe_join_type(const Site *site)
 {
     const char *name = join_type_name(site->finding.join_type);
     return name ? g_strdelimit(say(site, "%s", name), "_", ' ') : "shuffled";
-}
-
-static void append_keys(GString *out, const char *lead, const Finding *finding)
-{
-    const PlanKeys *left = &finding->sides[SIDE_LEFT].keys, *right = &finding->sides[SIDE_RIGHT].keys;
-    for (uint32_t i = 0; i < left->count; i++) {
-        const PlanKey *key = &left->items[i];
-        bool is_derived = key->flags & KEY_EXPRESSION && !g_str_equal(key->name, "expression");
-        g_string_append_printf(out, "%s%s%s", i ? ", " : lead, is_derived ? "an expression of " : "", key->name);
-        if (i < right->count && !g_str_equal(key->name, right->items[i].name))
-            g_string_append_printf(out, " = %s", right->items[i].name);
-    }
-}
-
-const char *describe_title(const Site *site)
-{
-    static const char *const nouns[] = {
-        [CAUSE_AGGREGATE] = "aggregate", [CAUSE_WINDOW] = "window",   [CAUSE_WRITE] = "write",
-        [CAUSE_INPUT] = "scan",          [CAUSE_SHUFFLE] = "shuffle", [CAUSE_SLOW_TASK] = "slow task"};
-    const Finding *finding = &site->finding;
-    const char *left = finding->sides[SIDE_LEFT].table, *right = finding->sides[SIDE_RIGHT].table;
-    g_autoptr(GString) title = g_string_new(nouns[finding->cause]);
-    if (cause_is_join(finding->cause)) {
-        g_string_append_printf(title, "%s%s join", site->reads_shuffle ? "" : "broadcast ", describe_join_type(site));
-        if (left || right)
-            g_string_append_printf(title, " of %s and %s", left ? left : "an input", right ? right : "an input");
-        append_keys(title, " on ", finding);
-    } else {
-        if (left)
-            g_string_append_printf(title, " %s %s", finding->cause == CAUSE_WINDOW ? "over" : "of", left);
-        append_keys(title, " by ", finding);
-    }
-    if (!left && !right && !finding->sides[SIDE_LEFT].keys.count && site->stage->name && site->stage->name[0] != '$')
-        g_string_append_printf(title, " in %s", site->stage->name);
-    return say(site, "%s", title->str);
 }
 
 static const char *amount(const Site *site, int64_t bytes, int64_t rows)
@@ -130,7 +95,7 @@ static void append_time(GString *out, const Site *site)
 void describe_site(Site *site)
 {
     Finding *finding = &site->finding;
-    finding->title = describe_title(site);
+    finding->title = identity_title(site);
     g_autoptr(GString) summary = g_string_new(NULL);
     bool is_slow = finding->cause == CAUSE_SLOW_TASK;
     g_string_printf(summary, "Stage %" PRId64 " %s %s.", site->stage->id, is_slow ? "has a" : "is the", finding->title);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "service/diagnose/site.h"
+#include "service/diagnose/identity/identity.h"
 
 static bool was_split(const Site *site)
 {
@@ -83,12 +83,16 @@ static void keep(GHashTable *worst, Site *site)
     int64_t total_lost_ms = quantity_add(known ? known->finding.total_lost_ms : 0, finding->lost_ms);
     Severity severity = MAX(known ? known->finding.severity : SEVERITY_INFO, finding->severity);
     double peak_ratio = MAX(known ? known->finding.peak_ratio : 0, finding->peak_ratio);
+    StageList repeats = known ? known->repeats : (StageList){0};
+    if (site->skewed)
+        stage_list_add(&repeats, (ListedStage){site->stage->id, finding->hot}, site->diagnosis->report->arena);
     if (!known) {
         known = g_memdup2(site, sizeof *site);
         g_hash_table_insert(worst, (char *)finding->id, known);
     } else if (compare_repeats(site, known) < 0) {
         *known = *site;
     }
+    known->repeats = repeats;
     known->finding.severity = severity;
     known->finding.peak_ratio = peak_ratio;
     known->finding.occurrences = occurrences;
@@ -192,8 +196,9 @@ static void write_findings(Report *report, GHashTable *worst)
     for (size_t i = 0; i < sites->len; i++) {
         Site *site = sites->pdata[i];
         site->finding.occurrences = MAX(site->finding.occurrences, 1);
+        stage_list_finish(&site->repeats, &site->finding, report->arena);
         if (!is_finding(site)) {
-            site->finding.title = describe_title(site);
+            site->finding.title = identity_title(site);
             report->even[report->even_count++] = site->finding;
             continue;
         }
@@ -210,13 +215,12 @@ Report *diagnose_run(const Run *run, int64_t medium_ms, int64_t high_ms)
     Report *report = arena_array(arena, Report, 1);
     *report = (Report){arena, run, run->app_name ? run->app_name : run->app_id ? run->app_id : "unnamed"};
     g_autoptr(GHashTable) writers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) join_types = g_hash_table_new(NULL, NULL);
+    g_autoptr(Identities) identities = identities_new(run);
     Diagnosis diagnosis = {run,     report,    spark_version_parse(run->spark_version), medium_ms, high_ms,
-                           writers, join_types};
+                           writers, identities};
     if (!diagnosis.version.major && run->query_count == 0) /* before 1.3 a log did not state its version */
         diagnosis.version = (SparkVersion){1, 0};
     sites_index_writers(&diagnosis);
-    identity_index_joins(&diagnosis);
     note_aqe(&diagnosis);
 
     g_autoptr(GHashTable) worst = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -224,6 +228,7 @@ Report *diagnose_run(const Run *run, int64_t medium_ms, int64_t high_ms)
     for (uint32_t i = 0; i < run->stage_count; i++)
         examine_stage(&diagnosis, &run->stages[i], sites, worst);
     write_findings(report, worst);
+    diagnose_set_job(report, report->job);
     report->warnings = run->warnings;
     report->warning_count = run->warning_count;
     return report;

@@ -8,3 +8,5 @@ enum { DIAGNOSIS_VERSION = 2 };
 
 /* The time lost at which a finding becomes `medium` and `high`. The report borrows `run`. */
 Report *diagnose_run(const Run *run, int64_t medium_ms, int64_t high_ms);
+/* Gives the report another job, and names the hot-key tables that belong to that job alone. */
+void diagnose_set_job(Report *report, const char *job);

@@ -1,9 +1,12 @@
 /* One operator in one stage: the unit that the rules work on. sites.c finds them, measure.c and slow_task.c decide
- * whether one is skewed, identity.c names it, aqe.c gives the verdict, describe.c the words and advice.c the cures. */
+ * whether one is skewed, identity/ names it, aqe.c gives the verdict, describe.c the words and advice.c the cures. */
 #pragma once
 
 #include "base/limits.h"
 #include "model/report.h"
+#include "service/diagnose/stage_list.h"
+
+typedef struct Identities Identities;
 
 /* The stage that wrote an exchange. */
 typedef struct {
@@ -17,8 +20,8 @@ typedef struct {
     Report *report;
     SparkVersion version;
     int64_t medium_ms, high_ms;
-    GHashTable *writers;    /* by the exchange's `read_id` */
-    GHashTable *join_types; /* the first of the types, by the id that the joins of some tables and keys share */
+    GHashTable *writers; /* by the exchange's `read_id` */
+    Identities *identities;
 } Diagnosis;
 
 /* What feeds an operator. Each part is NULL where the plan or the log lacks it. */
@@ -44,8 +47,9 @@ typedef struct {
     Finding finding;
     int64_t rows_taken_in; /* by the hot task of an exploding join */
     bool skewed;
-    bool packed;  /* the tasks are even only because AQE packed many cold partitions into each */
-    PlanKey salt; /* the hot side's, if `finding.salted` */
+    bool packed;       /* the tasks are even only because AQE packed many cold partitions into each */
+    PlanKey salt;      /* the hot side's, if `finding.salted` */
+    StageList repeats; /* in which it was skewed; kept in the worst one's site */
 } Site;
 
 /* sites.c */
@@ -67,7 +71,6 @@ double site_setting(const Site *site, SettingId id);
 const PlanNode *site_dependant(const Site *site);
 /* Whether an operator gathers all of a key's rows in one task, however they reach it. */
 bool node_gathers_rows(const PlanNode *node);
-const char *node_first_table(const PlanNode *node);
 
 /* measure.c */
 void measure_site(Site *site);
@@ -91,10 +94,6 @@ void partition_locate(Site *site);
 bool slow_task_check(Site *site);
 const char *slow_task_explain(const Site *site);
 
-/* identity.c */
-void identity_index_joins(Diagnosis *diagnosis);
-void identity_assign(Site *site);
-
 /* aqe.c */
 void aqe_judge(Site *site);
 /* The most that one mapper is likely to have put in the hot partition. AQE and broadcasts cannot go below it. */
@@ -111,7 +110,6 @@ bool aqe_find_settings(const Site *site, Advice *advice, int64_t *piece_bytes);
 
 /* describe.c */
 void describe_site(Site *site);
-const char *describe_title(const Site *site);
 const char *describe_side(const Site *site, Side side); /* its table, or else "left" */
 const char *describe_join_type(const Site *site);       /* "left outer" */
 

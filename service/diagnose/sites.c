@@ -106,15 +106,6 @@ double site_setting(const Site *site, SettingId id)
     return settings_get(site->stage->settings, id, site->diagnosis->version);
 }
 
-const char *node_first_table(const PlanNode *node)
-{
-    enum { NODES_SEARCHED = 500 };
-    for (size_t i = 0; node && i < MIN(node->size, NODES_SEARCHED); i++)
-        if (node[i].table)
-            return node[i].table;
-    return NULL;
-}
-
 bool node_gathers_rows(const PlanNode *node)
 {
     static const char *const gatherers[] = {"collect_list", "percentile", "median", "listagg", NULL};

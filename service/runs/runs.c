@@ -24,7 +24,7 @@ Analysis *analysis_new(const Service *service, Run *run)
     Analysis *analysis = g_new0(Analysis, 1);
     analysis->run = run;
     analysis->report = diagnose_run(run, service->settings.medium_ms, service->settings.high_ms);
-    analysis->report->job = default_job(run, analysis->report->arena);
+    diagnose_set_job(analysis->report, default_job(run, analysis->report->arena));
     return analysis;
 }
 

@@ -70,7 +70,7 @@ static bool file_run(const Service *service, Analysis **analysis, const char *jo
     }
     Report *report = (*analysis)->report;
     if (job || old)
-        report->job = arena_strdup(report->arena, job ? job : old->job);
+        diagnose_set_job(report, job ? job : old->job);
     change.new.run.job = report->job;
     change.new.run.labels_json = labels;
     change.new.run.stored_ms = g_get_real_time() / G_TIME_SPAN_MILLISECOND;

@@ -45,7 +45,8 @@ def chain(*sizes):
 
 def test_in_a_chain_the_join_that_reads_the_hot_shuffle_is_blamed():
     finding = only(chain(HOT, [1000] * 64, [9 * MIB] * 64))
-    assert (finding["title"], finding["aqe"]["status"]) == ("inner join of ta and tb on k", "needs_extra_shuffle")
+    assert finding["title"] == "inner join of ta and tb on k at Job.scala:1"
+    assert finding["aqe"]["status"] == "needs_extra_shuffle"
     assert strategies(finding)[0] == "force_aqe"
 
 
@@ -150,7 +151,7 @@ def test_a_huge_file_that_is_a_branch_of_its_own_is_found():
         size = (8000 if index == 3 else 20) * MIB
         log.task(index, updates=[{"ID": index, "Name": "number of output rows", "Update": str(size // 100)}],
                  metrics={"Input Metrics": {"Bytes Read": size}})
-    assert only(log)["title"] == "scan of td"
+    assert only(log)["title"] == "scan of td at Job.scala:1"
 
 
 def test_a_lost_speculative_copy_is_no_failure_of_the_hot_task():
