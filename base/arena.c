@@ -5,70 +5,85 @@
 
 enum { FIRST_BLOCK_BYTES = 4096, LARGEST_BLOCK_BYTES = 65536, ALIGNMENT = 8 };
 
+typedef struct Block Block;
+struct Block {
+    Block *earlier;
+    char bytes[];
+};
+
+typedef struct Kept Kept;
+struct Kept {
+    Kept *earlier;
+    Arena *arena;
+};
+
+/* With its first block inside, since a long log makes an arena for each stage. Bytes are zeroed as they are given. */
 struct Arena {
-    GPtrArray *blocks;
-    GPtrArray *kept; /* other arenas; NULL while there are none */
+    gatomicrefcount owners;
+    Block *blocks;
+    Kept *kept;
     char *next;
     size_t left, block_bytes;
+    char first_block[];
 };
 
 Arena *arena_new(void)
 {
-    Arena *arena = g_atomic_rc_box_new(Arena);
-    *arena = (Arena){.blocks = g_ptr_array_new_with_free_func(g_free), .block_bytes = FIRST_BLOCK_BYTES};
+    Arena *arena = g_malloc(sizeof *arena + FIRST_BLOCK_BYTES);
+    *arena = (Arena){.next = arena->first_block, .left = FIRST_BLOCK_BYTES, .block_bytes = FIRST_BLOCK_BYTES};
+    g_atomic_ref_count_init(&arena->owners);
     return arena;
-}
-
-static void arena_clear(void *opaque)
-{
-    Arena *arena = opaque;
-    g_ptr_array_unref(arena->blocks);
-    g_clear_pointer(&arena->kept, g_ptr_array_unref);
 }
 
 void arena_free(Arena *arena)
 {
-    if (arena)
-        g_atomic_rc_box_release_full(arena, arena_clear);
+    if (!arena || !g_atomic_ref_count_dec(&arena->owners))
+        return;
+    for (const Kept *kept = arena->kept; kept; kept = kept->earlier)
+        arena_free(kept->arena);
+    while (arena->blocks) {
+        Block *block = arena->blocks;
+        arena->blocks = block->earlier;
+        g_free(block);
+    }
+    g_free(arena);
 }
 
 Arena *arena_share(Arena *arena)
 {
-    return g_atomic_rc_box_acquire(arena);
+    g_atomic_ref_count_inc(&arena->owners);
+    return arena;
 }
 
 void arena_keep(Arena *arena, Arena *other)
 {
-    if (!arena->kept)
-        arena->kept = g_ptr_array_new_with_free_func((GDestroyNotify)arena_free);
-    bool is_repeat = arena->kept->len && arena->kept->pdata[arena->kept->len - 1] == other;
-    if (other != arena && !is_repeat)
-        g_ptr_array_add(arena->kept, arena_share(other));
+    if (other != arena)
+        arena->kept = arena_copy(arena, &(Kept){arena->kept, arena_share(other)}, 1, sizeof(Kept));
 }
 
-static void *add_block(Arena *arena, size_t bytes)
+static void *add_block(Arena *arena, Block *block)
 {
-    void *block = g_malloc0(bytes);
-    g_ptr_array_add(arena->blocks, block);
-    return block;
+    block->earlier = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
 }
 
 void *arena_alloc(Arena *arena, size_t count, size_t size)
 {
     size_t bytes;
-    if (!g_size_checked_mul(&bytes, count, size))
+    if (!g_size_checked_mul(&bytes, count, size) || bytes > G_MAXSSIZE)
         g_error("an allocation's size overflows");
-    if (bytes > arena->block_bytes / 4)
-        return add_block(arena, bytes);
     bytes = (MAX(bytes, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > arena->left) {
+        if (bytes > arena->block_bytes / 4)
+            return add_block(arena, g_malloc0(sizeof(Block) + bytes));
         arena->left = arena->block_bytes;
-        arena->next = add_block(arena, arena->block_bytes);
+        arena->next = add_block(arena, g_malloc(sizeof(Block) + arena->block_bytes));
         arena->block_bytes = MIN(arena->block_bytes * 2, LARGEST_BLOCK_BYTES);
     }
     arena->left -= bytes;
     arena->next += bytes;
-    return arena->next - bytes;
+    return memset(arena->next - bytes, 0, bytes);
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
