@@ -84,7 +84,7 @@ static void scan_stage_info(JsonCursor *json, Event *event, EventBatch *batch)
         else if (slice_is(key, "Parent IDs"))
             scan_ids(json, batch);
         else
-            cursor_skip(json);
+            cursor_skip_large(json);
     }
 }
 
@@ -139,7 +139,7 @@ static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *b
     } else if (slice_is(key, "Stage IDs")) {
         scan_ids(json, batch);
     } else if (slice_is(key, "sparkPlanInfo")) {
-        other->plan = cursor_skip(json);
+        other->plan = cursor_skip_large(json);
     } else if (slice_is(key, "executionId")) {
         other->execution_id = cursor_quantity(json);
     } else if (slice_is(key, "rootExecutionId")) {
@@ -172,7 +172,7 @@ static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *b
     } else if (slice_is(key, "SparkContext Id")) {
         other->context_id = cursor_skip(json);
     } else {
-        cursor_skip(json);
+        cursor_skip_large(json);
     }
 }
 
@@ -181,7 +181,7 @@ static bool scan_other(JsonCursor *json, Event *event, EventBatch *batch)
     event->other = (OtherEvent){.root_execution_id = NO_EXECUTION, .execution_id = NO_EXECUTION};
     JSON_EACH_MEMBER (json, key)
         if (event->kind == EVENT_IGNORED)
-            cursor_skip(json);
+            cursor_skip_large(json);
         else
             scan_member(json, key, event, batch);
     if (event->kind == EVENT_STAGE_SUBMITTED || event->kind == EVENT_STAGE_COMPLETED)

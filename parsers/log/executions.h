@@ -7,7 +7,7 @@
 
 typedef struct Executions Executions;
 
-Executions *executions_new(const Limits *limits, Arena *arena);
+Executions *executions_new(const Limits *limits);
 void executions_free(Executions *executions);
 
 /* Takes the SQL events and the driver's updates. */
@@ -19,5 +19,19 @@ const SparkSettings *executions_settings(Executions *executions, int64_t id);
 /* AQE drops all that lies under a stage whose result is empty. So the current plan is kept, though another follows,
  * once the execution has had both an uneven stage and one that may be empty. */
 void executions_note_stage(Executions *executions, int64_t id, bool uneven, bool may_be_empty);
-/* Parses the plans of those that never ended, and lends all the queries. */
-const GPtrArray *executions_finish(Executions *executions, GError **error);
+/* Parses the plans of those that never ended. */
+bool executions_finish(Executions *executions, GError **error);
+
+/* Lends the queries that have not been released, in the order that they were read. */
+const GPtrArray *executions_queries(const Executions *executions);
+/* Makes an execution's queries last as long as `arena`. */
+void executions_lend(Executions *executions, int64_t id, Arena *arena);
+
+int64_t executions_started(const Executions *executions);
+/* How many had started before the oldest that is still open; all, if none is. With `gives_up`, those that are open now
+ * no longer count, in this call or later. */
+int64_t executions_oldest_open(Executions *executions, bool gives_up);
+/* An execution is held while it is open, and from executions_hold until the next release, which forgets the others. */
+void executions_hold(Executions *executions, int64_t id);
+bool executions_is_held(const Executions *executions, int64_t id);
+void executions_release(Executions *executions);

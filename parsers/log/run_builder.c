@@ -27,7 +27,7 @@ RunBuilder *run_builder_new(const Limits *limits)
 {
     RunBuilder *builder = g_new0(RunBuilder, 1);
     builder->run = run_new();
-    builder->executions = executions_new(limits, builder->run->arena);
+    builder->executions = executions_new(limits);
     builder->stages = stages_new(limits, builder->run, builder->executions);
     builder->ending = ending_tracker_new(limits);
     builder->warnings = g_ptr_array_new();
@@ -208,10 +208,9 @@ static void warn_of_omissions(RunBuilder *builder, int64_t stages_with_holes)
 Run *run_builder_finish(RunBuilder *builder, GError **error)
 {
     Run *run = builder->run;
-    const GPtrArray *queries = executions_finish(builder->executions, error);
-    if (!queries)
+    if (!executions_finish(builder->executions, error))
         return NULL;
-    warn_of_omissions(builder, stages_finish(builder->stages, queries));
+    warn_of_omissions(builder, stages_finish(builder->stages));
     if (!builder->started && run->stage_count == 0)
         return fail_null(error, ERROR_BAD_INPUT,
                          "this is only a scrap of a Spark event log, with neither the application's start nor any "

@@ -1,43 +1,30 @@
 #include "parsers/log/stages.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
 
-#include "parsers/log/stage_tasks.h"
-#include "parsers/query/binding.h"
+#include "parsers/log/departed.h"
+#include "parsers/log/section.h"
 #include "parsers/query/origin.h"
 
 enum { LONGEST_HOST = 255, LONGEST_CALL_SITE = 200 };
 
-/* What a job's properties say of its stages. */
-typedef struct {
-    int64_t execution_id;
-    const SparkSettings *settings; /* NULL until known */
-    bool streaming;
-    const char *description; /* outside a SQL execution */
-} Context;
-
 /* What all attempts of a stage share. */
 typedef struct {
     int64_t id;
-    Context context;
+    JobContext context;
     int64_t written_bytes;
 } Family;
-
-typedef struct {
-    Stage stage;
-    Context context;
-    StageTasks *tasks; /* NULL once boiled down */
-    int64_t first_launch_ms;
-} Attempt;
 
 struct Stages {
     const Limits *limits;
     Run *run;
     Executions *executions;
-    GHashTable *attempts, *families, *settings, *hosts;
+    GHashTable *attempts, *families, *settings, *hosts, *names;
+    GPtrArray *in_order; /* the attempts */
+    GArray *departed;
+    StageTasks *spare_tasks;
     Attempt *recent;
-    const char *recent_host;
+    Slice recent_host;
     int64_t open_tasks;
 };
 
@@ -55,7 +42,7 @@ static gboolean attempt_equal(const void *a, const void *b)
 static void attempt_free(void *attempt)
 {
     stage_tasks_free(((Attempt *)attempt)->tasks);
-    g_free(attempt);
+    arena_free(((Attempt *)attempt)->arena);
 }
 
 static guint settings_hash(const void *settings)
@@ -80,6 +67,9 @@ Stages *stages_new(const Limits *limits, Run *run, Executions *executions)
     stages->families = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     stages->settings = g_hash_table_new(settings_hash, settings_equal);
     stages->hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    stages->names = g_hash_table_new(NULL, NULL);
+    stages->in_order = g_ptr_array_new();
+    stages->departed = g_array_new(FALSE, FALSE, sizeof(Departed));
     return stages;
 }
 
@@ -89,22 +79,27 @@ void stages_free(Stages *stages)
     g_hash_table_unref(stages->families);
     g_hash_table_unref(stages->settings);
     g_hash_table_unref(stages->hosts);
+    g_hash_table_unref(stages->names);
+    g_ptr_array_unref(stages->in_order);
+    g_array_unref(stages->departed);
+    stage_tasks_free(stages->spare_tasks);
     g_free(stages);
 }
 
 static const char *keep_host(Stages *stages, Slice host)
 {
-    const char *recent = stages->recent_host;
-    if (!host.at || (recent && strlen(recent) == host.length && memcmp(recent, host.at, host.length) == 0))
-        return host.at ? recent : NULL;
+    Slice recent = stages->recent_host;
+    if (!host.at || (recent.at && recent.length == host.length && memcmp(recent.at, host.at, host.length) == 0))
+        return host.at ? recent.at : NULL;
     g_autofree char *name = json_unescape(host, LONGEST_HOST);
     if (!g_hash_table_contains(stages->hosts, name))
         g_hash_table_add(stages->hosts, arena_strdup(stages->run->arena, name));
-    return stages->recent_host = g_hash_table_lookup(stages->hosts, name);
+    stages->recent_host = slice_of(g_hash_table_lookup(stages->hosts, name));
+    return stages->recent_host.at;
 }
 
 /* Only the form "save at Job.scala:12" is kept: users and Spark Connect put queries there too. */
-static const char *keep_call_site(Stages *stages, Slice name)
+static const char *read_call_site(Stages *stages, Slice name)
 {
     g_autofree char *text = json_unescape(name, LONGEST_CALL_SITE);
     const char *at = text ? strchr(text, ' ') : NULL, *line = text ? strrchr(text, ':') : NULL;
@@ -117,6 +112,15 @@ static const char *keep_call_site(Stages *stages, Slice name)
     return arena_printf(stages->run->arena, "%.*s at %s", (int)(at - text), text, file);
 }
 
+static const char *keep_call_site(Stages *stages, Slice name)
+{
+    void *hash = GSIZE_TO_POINTER(XXH3_64bits(name.at, name.length));
+    const char *site = g_hash_table_lookup(stages->names, hash);
+    if (!site && (site = read_call_site(stages, name)))
+        g_hash_table_insert(stages->names, hash, (char *)site);
+    return site;
+}
+
 static const char *keep_description(Stages *stages, const OtherEvent *event)
 {
     if (event->execution_id != NO_EXECUTION || !event->description.length)
@@ -124,7 +128,7 @@ static const char *keep_description(Stages *stages, const OtherEvent *event)
     return origin_read(event->description, (Slice){0}, stages->run->arena).where.description;
 }
 
-static Context read_context(Stages *stages, const OtherEvent *event)
+static JobContext read_context(Stages *stages, const OtherEvent *event)
 {
     SparkSettings settings = event->settings;
     const SparkSettings *changed = executions_settings(stages->executions, event->execution_id);
@@ -133,8 +137,8 @@ static Context read_context(Stages *stages, const OtherEvent *event)
     settings_inherit(&settings, &stages->run->settings);
     if (!g_hash_table_contains(stages->settings, &settings))
         g_hash_table_add(stages->settings, arena_copy(stages->run->arena, &settings, 1, sizeof settings));
-    return (Context){event->execution_id, g_hash_table_lookup(stages->settings, &settings), event->streaming,
-                     keep_description(stages, event)};
+    return (JobContext){event->execution_id, g_hash_table_lookup(stages->settings, &settings), event->streaming,
+                        keep_description(stages, event)};
 }
 
 static Family *find_family(Stages *stages, int64_t id)
@@ -150,7 +154,7 @@ static Family *find_family(Stages *stages, int64_t id)
 
 static bool start_job(Stages *stages, const Event *event, const Update *stage_ids, GError **error)
 {
-    Context context = read_context(stages, &event->other);
+    JobContext context = read_context(stages, &event->other);
     executions_note_job(stages->executions, &event->other);
     for (uint32_t i = 0; i < event->update_count; i++) {
         find_family(stages, stage_ids[i].id)->context = context;
@@ -161,22 +165,30 @@ static bool start_job(Stages *stages, const Event *event, const Update *stage_id
     return true;
 }
 
-static Attempt *find_attempt(Stages *stages, const Event *event, GError **error)
+static Attempt *find_attempt(Stages *stages, const Event *event)
 {
     if (stages->recent && stages->recent->stage.id == event->stage_id &&
         stages->recent->stage.attempt == event->stage_attempt)
         return stages->recent;
-    Stage wanted = {.id = event->stage_id, .attempt = event->stage_attempt};
-    Attempt *attempt = g_hash_table_lookup(stages->attempts, &wanted);
-    if (!attempt) {
-        if (g_hash_table_size(stages->attempts) >= stages->limits->stages) {
-            limit_error_set(error, "stages", stages->limits->stages);
-            return NULL;
-        }
-        attempt = g_new(Attempt, 1);
-        *attempt = (Attempt){wanted, find_family(stages, wanted.id)->context, stage_tasks_new()};
-        g_hash_table_add(stages->attempts, attempt);
+    const Stage wanted = {.id = event->stage_id, .attempt = event->stage_attempt};
+    return stages->recent = g_hash_table_lookup(stages->attempts, &wanted);
+}
+
+static Attempt *add_attempt(Stages *stages, const Event *event, GError **error)
+{
+    if ((int64_t)stages->in_order->len + stages->departed->len >= stages->limits->stages) {
+        limit_error_set(error, "stages", stages->limits->stages);
+        return NULL;
     }
+    Arena *arena = arena_new();
+    Attempt *attempt = arena_array(arena, Attempt, 1);
+    attempt->stage.id = event->stage_id;
+    attempt->stage.attempt = event->stage_attempt;
+    attempt->arena = arena;
+    attempt->context = find_family(stages, event->stage_id)->context;
+    attempt->tasks = stages->spare_tasks ? g_steal_pointer(&stages->spare_tasks) : stage_tasks_new();
+    g_hash_table_add(stages->attempts, attempt);
+    g_ptr_array_add(stages->in_order, attempt);
     return stages->recent = attempt;
 }
 
@@ -200,8 +212,11 @@ static void boil_down(Stages *stages, Attempt *attempt)
     stage->planned_tasks = MAX(stage->planned_tasks, (int64_t)stage_tasks_seen(attempt->tasks));
     stage->submitted_ms = stage->submitted_ms ? stage->submitted_ms : attempt->first_launch_ms;
     int64_t now_ms = stage->completed_ms ? stage->completed_ms : stages->run->end_ms;
-    stage_tasks_summarise(attempt->tasks, stage, now_ms, stages->run->arena);
-    g_clear_pointer(&attempt->tasks, stage_tasks_free);
+    stage_tasks_summarise(attempt->tasks, stage, now_ms, attempt->arena);
+    stage_tasks_free(stages->spare_tasks);
+    stages->spare_tasks = g_steal_pointer(&attempt->tasks);
+    stage_tasks_reset(stages->spare_tasks);
+    attempt->executions_started = executions_started(stages->executions);
     Family *family = find_family(stages, stage->id);
     family->written_bytes = MAX(family->written_bytes, stage->metrics[METRIC_WRITE_BYTES]->total);
     executions_note_stage(stages->executions, attempt->context.execution_id, may_be_skewed(stage),
@@ -213,9 +228,11 @@ static int64_t sum_parents(Stages *stages, const Update *parents, size_t count)
     int64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         const Family *parent = g_hash_table_lookup(stages->families, &parents[i].id);
-        if (!parent || !parent->written_bytes)
+        const Departed *departed = departed_find(stages->departed, parents[i].id);
+        int64_t written = MAX(parent ? parent->written_bytes : 0, departed ? departed->written_bytes : 0);
+        if (!written)
             return 0;
-        total = quantity_add(total, parent->written_bytes);
+        total = quantity_add(total, written);
     }
     return total;
 }
@@ -232,7 +249,7 @@ static void fold_stage(Stages *stages, Attempt *attempt, const Event *event, con
         stage->completed_ms = event->time_ms;
         stage->status = other->failed ? STAGE_FAILED : STAGE_SUCCEEDED;
     } else if (other->execution_id >= 0 || !attempt->context.settings) {
-        Context context = read_context(stages, other);
+        JobContext context = read_context(stages, other);
         bool adds_nothing = attempt->context.settings && context.execution_id == attempt->context.execution_id;
         attempt->context = adds_nothing ? attempt->context : context;
     }
@@ -244,6 +261,7 @@ static bool fold_task(Stages *stages, Attempt *attempt, const Event *event, cons
     Stage *stage = &attempt->stage;
     if (task->resubmitted)
         return true;
+    attempt->unended_tasks += event->kind == EVENT_TASK_START ? 1 : -1;
     if (event->kind == EVENT_TASK_END) {
         stage->speculative_attempts += task->speculative;
         stage->killed_attempts += task->state == TASK_KILLED;
@@ -265,8 +283,11 @@ bool stages_fold(Stages *stages, const Event *event, const Update *updates, GErr
 {
     if (event->kind == EVENT_JOB_START)
         return start_job(stages, event, updates, error);
-    Attempt *attempt = find_attempt(stages, event, error);
-    if (!attempt)
+    Attempt *attempt = find_attempt(stages, event);
+    /* Only an event that is logged twice can come after its stage has left. */
+    if (!attempt && event->stage_attempt == 0 && departed_find(stages->departed, event->stage_id))
+        return true;
+    if (!attempt && !(attempt = add_attempt(stages, event, error)))
         return false;
     if (event->kind == EVENT_STAGE_SUBMITTED || event->kind == EVENT_STAGE_COMPLETED)
         fold_stage(stages, attempt, event, updates);
@@ -279,31 +300,41 @@ bool stages_fold(Stages *stages, const Event *event, const Update *updates, GErr
     return true;
 }
 
-static int compare_attempts(const void *a, const void *b)
+size_t stages_held(const Stages *stages)
 {
-    return stage_compare(*(Stage *const *)a, *(Stage *const *)b);
+    return stages->in_order->len;
 }
 
-int64_t stages_finish(Stages *stages, const GPtrArray *queries)
+static gboolean is_of_released_execution(void *family, G_GNUC_UNUSED void *value, void *executions)
+{
+    int64_t id = ((const Family *)family)->context.execution_id;
+    return id != NO_EXECUTION && !executions_settings(executions, id);
+}
+
+void stages_take_section(Stages *stages, bool is_pressed, Run *section)
+{
+    section_take_settled(stages->in_order, stages->executions, is_pressed, section);
+    departed_add(stages->departed, section);
+    for (const Stage *stage = section->stages; stage < section->stages + section->stage_count; stage++) {
+        g_hash_table_remove(stages->attempts, stage);
+        g_hash_table_remove(stages->families, &stage->id);
+    }
+    /* Stages that were skipped have only a family. */
+    g_hash_table_foreach_remove(stages->families, is_of_released_execution, stages->executions);
+    stages->recent = NULL;
+}
+
+int64_t stages_finish(Stages *stages)
 {
     Run *run = stages->run;
-    g_autofree Attempt **attempts = (Attempt **)g_hash_table_get_keys_as_array(stages->attempts, &run->stage_count);
-    qsort(attempts, run->stage_count, sizeof *attempts, compare_attempts);
-    run->stages = arena_array(run->arena, Stage, run->stage_count);
-    g_autofree int64_t *execution_ids = g_new(int64_t, run->stage_count);
-    int64_t with_holes = 0;
-    for (uint32_t i = 0; i < run->stage_count; i++) {
-        Attempt *attempt = attempts[i];
+    for (size_t i = 0; i < stages->in_order->len; i++) {
+        Attempt *attempt = stages->in_order->pdata[i];
         if (attempt->tasks)
             boil_down(stages, attempt);
-        Stage *stage = &run->stages[i];
-        *stage = attempt->stage;
-        stage->settings = attempt->context.settings ? attempt->context.settings : &run->settings;
-        stage->streaming = attempt->context.streaming;
-        stage->description = attempt->context.description;
-        execution_ids[i] = attempt->context.execution_id;
-        with_holes += stage_lacks_tasks(stage);
     }
-    bind_stages(run, execution_ids, queries);
+    section_take_all(stages->in_order, stages->executions, run);
+    int64_t with_holes = 0;
+    for (uint32_t i = 0; i < run->stage_count; i++)
+        with_holes += stage_lacks_tasks(&run->stages[i]);
     return with_holes;
 }

@@ -11,5 +11,8 @@ void stages_free(Stages *stages);
 
 /* Takes the job, stage and task events. */
 bool stages_fold(Stages *stages, const Event *event, const Update *updates, GError **error);
-/* Gives the run its stages, tied to these queries. Returns how many finished stages lack some of their tasks. */
-int64_t stages_finish(Stages *stages, const GPtrArray *queries);
+size_t stages_held(const Stages *stages);
+/* Gives `section` the stages on which no later event bears, as section_take_settled does. */
+void stages_take_section(Stages *stages, bool is_pressed, Run *section);
+/* Gives the run the stages that are left, tied to their queries. Returns how many lack some of their tasks. */
+int64_t stages_finish(Stages *stages);

@@ -7,108 +7,181 @@
 
 enum { MAX_PLACES = 64 };
 
+#define ANY_EXECUTION INT64_MIN
+
 typedef struct {
-    int64_t id;
-    Query *query;
+    int64_t id, execution_id;
     const PlanNode *node;
     const PlanNode *fragment; /* its top node */
+    uint32_t query_number, fragment_number;
 } Place;
 
-static int compare_key(const Place *place, int64_t id, int64_t execution_id)
+typedef struct {
+    uint32_t election, count;
+} Votes;
+
+struct Binder {
+    const GPtrArray *queries;
+    Place *places;
+    size_t place_count;
+    Votes *votes; /* for each fragment, in the last election that it stood in */
+    uint32_t fragment_count, election;
+};
+
+static bool is_before(const Place *place, int64_t id, int64_t execution_id)
 {
-    if (place->id != id)
-        return place->id < id ? -1 : 1;
-    return (place->query->execution_id > execution_id) - (place->query->execution_id < execution_id);
+    return place->id != id ? place->id < id : place->execution_id < execution_id;
 }
 
 /* Later versions of a query come first. */
 static int compare_places(const void *a, const void *b)
 {
     const Place *left = a, *right = b;
-    int order = compare_key(left, right->id, right->query->execution_id);
-    if (order || left->query != right->query)
-        return order ? order : left->query->index > right->query->index ? -1 : 1;
+    if (left->id != right->id || left->execution_id != right->execution_id)
+        return is_before(left, right->id, right->execution_id) ? -1 : 1;
+    if (left->query_number != right->query_number)
+        return left->query_number > right->query_number ? -1 : 1;
     return (left->node > right->node) - (left->node < right->node);
 }
 
-static void add_place(GArray *places, int64_t stored_id, Query *query, const PlanNode *node, const PlanNode *fragment)
+/* Spark numbers metrics as it meets them, so a place seldom belongs far from the end. False if this one did. */
+static bool add_place(Binder *binder, int64_t stored_id, Place place)
 {
-    if (stored_id)
-        g_array_append_val(places, ((Place){stored_id - 1, query, node, fragment}));
+    enum { MOST_MOVES = 16 };
+    if (!stored_id)
+        return true;
+    place.id = stored_id - 1;
+    size_t end = binder->place_count++, at = end;
+    for (; at > 0 && end - at < MOST_MOVES && compare_places(&binder->places[at - 1], &place) > 0; at--)
+        binder->places[at] = binder->places[at - 1];
+    binder->places[at] = place;
+    return end - at < MOST_MOVES;
 }
 
-static void add_places(GArray *places, Query *query)
+/* Says whether the places are still in order. */
+static bool add_places(Binder *binder, uint32_t query_number)
 {
-    g_autofree const PlanNode **fragments = g_new(const PlanNode *, query->node_count);
+    const Query *query = binder->queries->pdata[query_number];
+    g_autofree Place *within = g_new(Place, query->node_count);
+    bool in_order = true;
     for (uint32_t i = 0; i < query->node_count; i++) {
         const PlanNode *node = &query->nodes[i];
-        const PlanNode *above = node->parent ? fragments[node->parent - query->nodes] : node;
-        fragments[i] = node_ends_stage(node) ? node : above;
-        add_place(places, node->read_id, query, node, above);
-        add_place(places, node->rows_id, query, node, fragments[i]);
-        add_place(places, node->written_id, query, node, fragments[i]);
-        add_place(places, node->data_size_id, query, node, fragments[i]);
+        Place own = {0, query->execution_id, node, node, query_number, binder->fragment_count};
+        Place above = node->parent ? within[node->parent - query->nodes] : own;
+        above.node = node;
+        bool is_top = !node->parent || node_ends_stage(node);
+        binder->fragment_count += is_top;
+        within[i] = is_top ? own : above;
+        in_order &= add_place(binder, node->data_size_id, within[i]);
+        in_order &= add_place(binder, node->read_id, above);
+        in_order &= add_place(binder, node->written_id, within[i]);
+        in_order &= add_place(binder, node->rows_id, within[i]);
     }
+    return in_order;
 }
 
-static const Place *lower_bound(const GArray *places, int64_t id, int64_t execution_id)
+static size_t count_places(const Query *query)
 {
-    size_t low = 0, high = places->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_key(&g_array_index(places, Place, middle), id, execution_id) < 0)
-            low = middle + 1;
-        else
-            high = middle;
+    size_t count = 0;
+    for (const PlanNode *node = query->nodes; node < query->nodes + query->node_count; node++)
+        count += (node->data_size_id != 0) + (node->read_id != 0) + (node->written_id != 0) + (node->rows_id != 0);
+    return count;
+}
+
+Binder *binder_new(const GPtrArray *queries)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < queries->len; i++)
+        count += count_places(queries->pdata[i]);
+    Binder *binder = g_new(Binder, 1);
+    *binder = (Binder){queries, g_new(Place, count + 1)};
+    bool in_order = true;
+    for (uint32_t i = 0; i < queries->len; i++)
+        in_order &= add_places(binder, i);
+    if (!in_order)
+        qsort(binder->places, binder->place_count, sizeof(Place), compare_places);
+    binder->votes = g_new0(Votes, binder->fragment_count + 1);
+    return binder;
+}
+
+void binder_free(Binder *binder)
+{
+    g_free(binder->places);
+    g_free(binder->votes);
+    g_free(binder);
+}
+
+static const Place *lower_bound(const Binder *binder, int64_t id, int64_t execution_id)
+{
+    const Place *low = binder->places;
+    for (size_t count = binder->place_count; count > 0;) {
+        size_t half = count / 2;
+        bool goes_up = is_before(&low[half], id, execution_id);
+        low += goes_up ? count - half : 0;
+        count = half;
     }
-    return &g_array_index(places, Place, low);
+    return low;
+}
+
+/* `execution_id` may be ANY_EXECUTION. */
+static size_t find_places_in(const Binder *binder, int64_t id, int64_t execution_id, const Place **first)
+{
+    const Place *place = *first = lower_bound(binder, id, execution_id);
+    size_t most = MIN(binder->places + binder->place_count - place, MAX_PLACES), count = 0;
+    while (count < most && place[count].id == id &&
+           (execution_id == ANY_EXECUTION || place[count].execution_id == execution_id))
+        count++;
+    return count;
 }
 
 /* The id's places in the stage's own execution or, as under foreachBatch, in any. */
-static size_t find_places(const GArray *places, int64_t id, int64_t execution_id, const Place **first)
+static size_t find_places(const Binder *binder, int64_t id, int64_t execution_id, const Place **first)
 {
-    *first = lower_bound(places, id, execution_id);
-    size_t count = lower_bound(places, id, execution_id + 1) - *first;
-    if (count == 0) {
-        *first = lower_bound(places, id, INT64_MIN);
-        count = lower_bound(places, id + 1, INT64_MIN) - *first;
-    }
-    return MIN(count, MAX_PLACES);
+    size_t count = find_places_in(binder, id, execution_id, first);
+    return count ? count : find_places_in(binder, id, ANY_EXECUTION, first);
 }
 
-static const Place *elect_fragment(const Stage *stage, int64_t execution_id, const GArray *places, GHashTable *votes)
+Binding binder_elect(Binder *binder, const Stage *stage, int64_t execution_id)
 {
-    const Place *winner = NULL, *place;
-    size_t most = 0;
-    g_hash_table_remove_all(votes);
-    for (const Series *series = stage->series; series < stage->series + stage->series_count; series++)
-        for (size_t left = find_places(places, series->id, execution_id, &place); left > 0; left--, place++) {
-            size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(votes, place->fragment)) + 1;
-            g_hash_table_insert(votes, (void *)place->fragment, GSIZE_TO_POINTER(count));
-            if (count > most) {
-                most = count;
-                winner = place;
+    Binding winner = {0};
+    const Place *place;
+    uint32_t most = 0, election = ++binder->election;
+    for (uint32_t i = 0; i < stage->series_count; i++)
+        for (size_t left = find_places(binder, stage->series[i].id, execution_id, &place); left > 0; left--, place++) {
+            Votes *votes = &binder->votes[place->fragment_number];
+            *votes = (Votes){election, votes->election == election ? votes->count + 1 : 1};
+            if (votes->count > most) {
+                most = votes->count;
+                winner = (Binding){binder->queries->pdata[place->query_number], place->query_number, place->fragment};
             }
         }
     return winner;
 }
 
-static const PlanNode *find_node(const GArray *places, const Series *series, const Place *elected)
+void binder_list_executions(const Binder *binder, const Stage *stage, GArray *ids)
 {
     const Place *place;
-    for (size_t left = elected ? find_places(places, series->id, elected->query->execution_id, &place) : 0; left > 0;
-         left--, place++)
+    for (uint32_t i = 0; i < stage->series_count; i++)
+        for (size_t left = find_places_in(binder, stage->series[i].id, ANY_EXECUTION, &place); left > 0; left--)
+            g_array_append_val(ids, place[left - 1].execution_id);
+}
+
+static const PlanNode *find_node(const Binder *binder, const Series *series, const Binding *elected)
+{
+    const Place *place;
+    size_t left = elected->query ? find_places_in(binder, series->id, elected->query->execution_id, &place) : 0;
+    for (; left > 0; left--, place++)
         if (place->fragment == elected->fragment)
             return place->node;
     return NULL;
 }
 
-static void bind_series(Stage *stage, const GArray *places, const Place *elected)
+static void bind_series(Stage *stage, const Binder *binder, const Binding *elected)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < stage->series_count; i++) {
         Series series = stage->series[i];
-        series.node = find_node(places, &series, elected);
+        series.node = find_node(binder, &series, elected);
         bool is_rows_of_note = series.node && (node_is_join(series.node) || series.node->kind == NODE_SCAN ||
                                                series.node->kind == NODE_CACHE || series.node->kind == NODE_AGGREGATE ||
                                                series.node->flags & NODE_GENERATOR);
@@ -121,31 +194,26 @@ static void bind_series(Stage *stage, const GArray *places, const Place *elected
     stage->series_count = kept;
 }
 
-void bind_stages(Run *run, const int64_t *execution_ids, const GPtrArray *queries)
+void binder_bind(const Binder *binder, Run *run, const Binding *bindings)
 {
-    g_autoptr(GArray) places = g_array_sized_new(FALSE, FALSE, sizeof(Place), 1);
-    for (uint32_t i = 0; i < queries->len; i++) {
-        ((Query *)queries->pdata[i])->index = i;
-        add_places(places, queries->pdata[i]);
-    }
-    qsort(places->data, places->len, sizeof(Place), compare_places);
-
-    g_autoptr(GHashTable) votes = g_hash_table_new(NULL, NULL);
-    g_autofree bool *needed = g_new0(bool, queries->len + 1);
+    const GPtrArray *queries = binder->queries;
+    g_autofree Query **copies = g_new0(Query *, queries->len + 1);
     for (uint32_t i = 0; i < run->stage_count; i++) {
         Stage *stage = &run->stages[i];
-        const Place *elected = elect_fragment(stage, execution_ids[i], places, votes);
-        bind_series(stage, places, elected);
-        if (elected) {
-            stage->query = elected->query;
-            stage->fragment = elected->fragment;
-            needed[elected->query->index] = true;
-        }
+        const Binding *binding = &bindings[i];
+        bind_series(stage, binder, binding);
+        if (!binding->query)
+            continue;
+        if (!copies[binding->query_number])
+            copies[binding->query_number] = arena_copy(run->arena, binding->query, 1, sizeof(Query));
+        stage->query = copies[binding->query_number];
+        stage->fragment = binding->fragment;
     }
     run->queries = arena_array(run->arena, Query *, queries->len);
+    run->query_count = 0;
     for (uint32_t i = 0; i < queries->len; i++)
-        if (needed[i]) {
-            ((Query *)queries->pdata[i])->index = run->query_count;
-            run->queries[run->query_count++] = queries->pdata[i];
+        if (copies[i]) {
+            copies[i]->index = run->query_count;
+            run->queries[run->query_count++] = copies[i];
         }
 }

@@ -3,6 +3,23 @@
 
 #include "model/run.h"
 
-/* Sets each stage's `query` and its series' nodes, drops the series that tell nothing, and gives the run the queries
- * that its stages need. `queries` are in the order they were read; `execution_ids` has one entry for each stage. */
-void bind_stages(Run *run, const int64_t *execution_ids, const GPtrArray *queries);
+typedef struct Binder Binder;
+
+/* The part of a plan that a stage ran; `fragment` is NULL if no plan has its metrics. */
+typedef struct {
+    const Query *query;
+    uint32_t query_number; /* among the binder's */
+    const PlanNode *fragment;
+} Binding;
+
+/* Borrows `queries`, which are in the order that they were read. */
+Binder *binder_new(const GPtrArray *queries);
+void binder_free(Binder *binder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binder, binder_free)
+
+Binding binder_elect(Binder *binder, const Stage *stage, int64_t execution_id);
+/* Adds the id of each execution whose plan has one of the stage's metrics. */
+void binder_list_executions(const Binder *binder, const Stage *stage, GArray *ids);
+/* Sets each stage's `query` and its series' nodes, and drops the series that tell nothing. The run gets its own copy of
+ * each query that they need, which shares the original's nodes. `bindings` has one entry for each stage. */
+void binder_bind(const Binder *binder, Run *run, const Binding *bindings);

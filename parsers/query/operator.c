@@ -307,17 +307,46 @@ static uint64_t hash_result(const Query *query, const Lineage *lineage)
     return hash;
 }
 
+Slice operator_telling_text(const PlanNode *node, Slice description)
+{
+    bool says_nothing = (node->kind == NODE_WRAPPER && !(node->flags & NODE_REUSED)) || node->kind == NODE_OTHER ||
+                        node->kind == NODE_SORT || node->kind == NODE_WRITE || node->kind == NODE_SUBQUERY ||
+                        node->kind == NODE_BROADCAST;
+    if (says_nothing)
+        return (Slice){0};
+    if (node->kind == NODE_EXCHANGE) {
+        /* It ends in `[plan_id=7]`, or before Spark 3.3 in `[id=#7]`. */
+        const char *last = description.length ? memrchr(description.at, '[', description.length) : NULL;
+        Slice end = last ? slice_from(description, last) : (Slice){0};
+        return slice_starts(end, "[plan_id=") || slice_starts(end, "[id=#") ? slice_between(description.at, last)
+                                                                            : description;
+    }
+    return node->flags & NODE_STATEFUL ? slice_before(description, "state info [") : description;
+}
+
 static Reading open_node(PlanNode *node, const NodeText *text, Lineage *lineage)
 {
     Reading reading = {node, kinds_identify(node, text->name, lineage_arena(lineage))};
     node->join_type = JOIN_UNKNOWN;
-    bool says_nothing = (node->kind == NODE_WRAPPER && !(node->flags & NODE_REUSED)) || node->kind == NODE_OTHER ||
-                        node->kind == NODE_SORT;
-    if (!says_nothing) {
-        reading.description = slice_decode(text->description, lineage_scratch(lineage));
+    Slice telling = operator_telling_text(node, text->description);
+    if (telling.at) {
+        reading.description = slice_decode(telling, lineage_scratch(lineage));
         reading.arguments = slice_after(reading.description, " ");
     }
     return reading;
+}
+
+static void add_target(QueryOrigin *origin, Slice description, Arena *arena)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    origin_add_target(origin, slice_decode(description, scratch), arena);
+}
+
+void operators_read_target(Query *query, const NodeText *texts, Arena *arena)
+{
+    for (size_t i = query->node_count; i-- > 0;)
+        if (query->nodes[i].kind == NODE_WRITE)
+            add_target(&query->origin, texts[i].description, arena);
 }
 
 void operators_read(Query *query, const NodeText *texts, Arena *arena)
@@ -333,9 +362,8 @@ void operators_read(Query *query, const NodeText *texts, Arena *arena)
     for (size_t i = query->node_count; i-- > 0;) {
         lineage_enter(lineage, &query->nodes[i]);
         read_details(&readings[i], &texts[i], lineage, flow);
-        if (query->nodes[i].kind == NODE_WRITE)
-            origin_add_target(&query->origin, readings[i].description, arena);
     }
+    operators_read_target(query, texts, arena);
     query->result = hash_result(query, lineage);
 }
 
@@ -345,5 +373,5 @@ void operator_add_target(QueryOrigin *origin, const NodeText *text, Arena *arena
     PlanNode node = {0};
     kinds_identify(&node, text->name, scratch);
     if (node.kind == NODE_WRITE)
-        origin_add_target(origin, slice_decode(text->description, scratch), arena);
+        add_target(origin, text->description, arena);
 }

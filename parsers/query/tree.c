@@ -1,7 +1,7 @@
 /* Without recursion, since a plan may be thousands of nodes deep. */
 #include "parsers/query/tree.h"
 
-#include "parsers/query/operator.h"
+#include "parsers/query/plan_cache.h"
 
 typedef enum {
     DRIVER_PARTITIONS,
@@ -13,24 +13,69 @@ typedef enum {
     DRIVER_COUNT
 } DriverMetric;
 
+/* One more than each id; 0 if the node has no such metric. */
 typedef struct {
-    PlanNode node;
-    NodeText text;
-    int64_t parent; /* -1 for the root */
-    int64_t driver_ids[DRIVER_COUNT];
-} Draft;
+    int64_t read, written, rows, data_size;
+    int64_t driver[DRIVER_COUNT];
+} MetricIds;
 
-static int64_t *metric_slot(Draft *draft, Slice name)
+/* The arrays have an entry for each node read so far. */
+struct PlanReader {
+    const Limits *limits;
+    PlanCache *cache;
+    JsonIndex index;
+    NodeText *texts;
+    MetricIds *metrics;
+    uint32_t *sizes;
+    int64_t *parents; /* -1 for the root */
+    uint32_t count, capacity;
+};
+
+PlanReader *plan_reader_new(const Limits *limits)
+{
+    PlanReader *reader = g_new(PlanReader, 1);
+    *reader = (PlanReader){limits, plan_cache_new(), json_index_new()};
+    return reader;
+}
+
+void plan_reader_free(PlanReader *reader)
+{
+    plan_cache_free(reader->cache);
+    json_index_clear(&reader->index);
+    g_free(reader->texts);
+    g_free(reader->metrics);
+    g_free(reader->sizes);
+    g_free(reader->parents);
+    g_free(reader);
+}
+
+static int64_t add_node(PlanReader *reader, int64_t parent)
+{
+    if (reader->count == reader->capacity) {
+        reader->capacity = MAX(2 * reader->capacity, 1);
+        reader->texts = g_renew(NodeText, reader->texts, reader->capacity);
+        reader->metrics = g_renew(MetricIds, reader->metrics, reader->capacity);
+        reader->sizes = g_renew(uint32_t, reader->sizes, reader->capacity);
+        reader->parents = g_renew(int64_t, reader->parents, reader->capacity);
+    }
+    reader->texts[reader->count] = (NodeText){0};
+    reader->metrics[reader->count] = (MetricIds){0};
+    reader->sizes[reader->count] = 0;
+    reader->parents[reader->count] = parent;
+    return reader->count++;
+}
+
+static int64_t *metric_slot(MetricIds *ids, Slice name)
 {
     switch (update_kind(name)) {
     case UPDATE_RECORDS_READ:
-        return &draft->node.read_id;
+        return &ids->read;
     case UPDATE_BYTES_WRITTEN:
-        return &draft->node.written_id;
+        return &ids->written;
     case UPDATE_OUTPUT_ROWS:
-        return &draft->node.rows_id;
+        return &ids->rows;
     case UPDATE_DATA_SIZE:
-        return &draft->node.data_size_id;
+        return &ids->data_size;
     default:
         break;
     }
@@ -41,22 +86,24 @@ static int64_t *metric_slot(Draft *draft, Slice name)
                           : slice_is(name, "number of empty partitions")        ? DRIVER_EMPTY
                           : slice_is(name, "number of files read")              ? DRIVER_FILES
                                                                                 : DRIVER_COUNT;
-    return metric == DRIVER_COUNT ? NULL : &draft->driver_ids[metric];
+    return metric == DRIVER_COUNT ? NULL : &ids->driver[metric];
 }
 
-static void read_metric(JsonCursor *json, Draft *draft)
+#define METRIC(X) \
+    X("name", slot = metric_slot(ids, cursor_string(json))) \
+    X("accumulatorId", id = cursor_quantity(json)) \
+    X("metricType", cursor_skip(json))
+
+static void read_metrics(JsonCursor *outer, MetricIds *ids)
 {
-    int64_t *slot = NULL, id = 0;
-    JSON_EACH_MEMBER (json, key) {
-        if (slice_is(key, "name"))
-            slot = metric_slot(draft, cursor_string(json));
-        else if (slice_is(key, "accumulatorId"))
-            id = cursor_quantity(json);
-        else
-            cursor_skip(json);
+    JsonCursor local = *outer, *json = &local;
+    JSON_EACH_ITEM (json) {
+        int64_t *slot = NULL, id = 0;
+        JSON_READ_OBJECT(json, METRIC);
+        if (slot)
+            *slot = id + 1;
     }
-    if (slot)
-        *slot = id + 1;
+    cursor_follow(outer, &local);
 }
 
 static void read_metadata(JsonCursor *json, NodeText *text)
@@ -72,48 +119,45 @@ static void read_metadata(JsonCursor *json, NodeText *text)
     }
 }
 
-static void read_member(JsonCursor *json, Slice key, Draft *draft)
+static void read_member(JsonCursor *json, Slice key, NodeText *text, MetricIds *ids)
 {
-    if (slice_is(key, "nodeName")) {
-        draft->text.name = cursor_string(json);
-    } else if (slice_is(key, "simpleString")) {
-        draft->text.description = cursor_string(json);
-    } else if (slice_is(key, "metadata")) {
-        read_metadata(json, &draft->text);
-    } else if (slice_is(key, "metrics")) {
-        JSON_EACH_ITEM (json)
-            read_metric(json, draft);
-    } else {
+    if (slice_is(key, "nodeName"))
+        text->name = cursor_string(json);
+    else if (slice_is(key, "simpleString"))
+        text->description = cursor_string(json);
+    else if (slice_is(key, "metadata"))
+        read_metadata(json, text);
+    else if (slice_is(key, "metrics"))
+        read_metrics(json, ids);
+    else
         cursor_skip(json);
-    }
 }
 
 /* Reads on in a node that has another member. True if it stopped at the node's first child, false at its end. */
-static bool read_until_child(JsonCursor *json, Draft *draft)
+static bool read_until_child(JsonCursor *json, NodeText *text, MetricIds *ids)
 {
     Slice key = {0};
     do {
         if (!cursor_key(json, &key))
             return false;
         if (!slice_is(key, "children"))
-            read_member(json, key, draft);
+            read_member(json, key, text, ids);
         else if (cursor_enter(json, '[', ']'))
             return true;
     } while (cursor_more(json, '}'));
     return false;
 }
 
-static void read_drafts(JsonCursor *json, GArray *drafts, int64_t max_nodes)
+static void read_nodes(JsonCursor *json, PlanReader *reader, int64_t max_nodes)
 {
     int64_t open = -1;
-    while (!json->fault && drafts->len <= max_nodes) {
-        g_array_append_val(drafts, ((Draft){.parent = open}));
-        open = drafts->len - 1;
+    reader->count = 0;
+    while (!json->fault && reader->count <= max_nodes) {
+        open = add_node(reader, open);
         bool has_members = cursor_enter(json, '{', '}');
-        while (!has_members || !read_until_child(json, &g_array_index(drafts, Draft, open))) {
-            Draft *finished = &g_array_index(drafts, Draft, open);
-            finished->node.size = drafts->len - open;
-            if ((open = finished->parent) < 0)
+        while (!has_members || !read_until_child(json, &reader->texts[open], &reader->metrics[open])) {
+            reader->sizes[open] = reader->count - open;
+            if ((open = reader->parents[open]) < 0)
                 return;
             if (cursor_more(json, ']'))
                 break;
@@ -122,97 +166,93 @@ static void read_drafts(JsonCursor *json, GArray *drafts, int64_t max_nodes)
     }
 }
 
-/* The values that the driver reported for each id, in order. */
-static GHashTable *index_updates(const GArray *updates)
+/* The driver's updates by id, and those of one id in their order. */
+typedef struct {
+    const Update *items;
+    size_t count;
+} Reported;
+
+static int compare_ids(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
-    GHashTable *values = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_array_unref);
-    for (size_t i = 0; updates && i < updates->len; i++) {
-        Update *update = &g_array_index(updates, Update, i);
-        GArray *list = g_hash_table_lookup(values, &update->id);
-        if (!list) {
-            list = g_array_new(FALSE, FALSE, sizeof(int64_t));
-            g_hash_table_insert(values, &update->id, list);
-        }
-        g_array_append_val(list, update->value);
+    int64_t left = ((const Update *)a)->id, right = ((const Update *)b)->id;
+    return (left > right) - (left < right);
+}
+
+static Reported reported(Reported all, const MetricIds *ids, DriverMetric metric)
+{
+    int64_t id = ids->driver[metric] - 1;
+    size_t low = 0, count = 0;
+    for (size_t high = id < 0 ? 0 : all.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (all.items[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return values;
+    while (low + count < all.count && all.items[low + count].id == id)
+        count++;
+    return (Reported){count ? all.items + low : NULL, count};
 }
 
-static GArray *reported(GHashTable *values, const Draft *draft, DriverMetric metric)
+static int64_t last_reported(Reported all, const MetricIds *ids, DriverMetric metric)
 {
-    int64_t id = draft->driver_ids[metric] - 1;
-    return id < 0 ? NULL : g_hash_table_lookup(values, &id);
+    Reported values = reported(all, ids, metric);
+    return values.count ? values.items[values.count - 1].value : 0;
 }
 
-static int64_t last_reported(GHashTable *values, const Draft *draft, DriverMetric metric)
-{
-    GArray *list = reported(values, draft, metric);
-    return list ? g_array_index(list, int64_t, list->len - 1) : 0;
-}
-
-static AqeRead *read_aqe_metrics(GHashTable *values, const Draft *draft, Arena *arena)
+static AqeRead *read_aqe_metrics(Reported values, const MetricIds *ids, Arena *arena)
 {
     AqeRead *read = arena_array(arena, AqeRead, 1);
-    read->tasks = last_reported(values, draft, DRIVER_PARTITIONS);
-    read->skewed_partitions = last_reported(values, draft, DRIVER_SKEWED);
-    read->skewed_splits = last_reported(values, draft, DRIVER_SPLITS);
-    read->empty_partitions =
-        draft->driver_ids[DRIVER_EMPTY] ? quantity_add(last_reported(values, draft, DRIVER_EMPTY), 1) : 0;
-    GArray *sizes = reported(values, draft, DRIVER_SIZES);
-    if (sizes) {
-        g_autofree int64_t *copy = g_memdup2(sizes->data, sizes->len * sizeof(int64_t));
-        for (size_t i = 0; i < sizes->len; i++)
+    read->tasks = last_reported(values, ids, DRIVER_PARTITIONS);
+    read->skewed_partitions = last_reported(values, ids, DRIVER_SKEWED);
+    read->skewed_splits = last_reported(values, ids, DRIVER_SPLITS);
+    read->empty_partitions = ids->driver[DRIVER_EMPTY] ? quantity_add(last_reported(values, ids, DRIVER_EMPTY), 1) : 0;
+    Reported sizes = reported(values, ids, DRIVER_SIZES);
+    if (sizes.count) {
+        g_autofree int64_t *copy = g_new(int64_t, sizes.count);
+        for (size_t i = 0; i < sizes.count; i++) {
+            copy[i] = sizes.items[i].value;
             read->largest_task = copy[i] > copy[read->largest_task] ? (int64_t)i : read->largest_task;
-        read->believed_bytes = distribution_of(copy, sizes->len, 0);
+        }
+        read->believed_bytes = distribution_of(copy, sizes.count, 0);
     }
     return read;
 }
 
-static void add_driver_metrics(PlanNode *node, const Draft *draft, GHashTable *values, Arena *arena)
+static void add_metrics(PlanNode *node, const MetricIds *ids, Reported values, Arena *arena)
 {
-    node->files = last_reported(values, draft, DRIVER_FILES);
+    node->read_id = ids->read;
+    node->written_id = ids->written;
+    node->rows_id = ids->rows;
+    node->data_size_id = ids->data_size;
+    node->files = last_reported(values, ids, DRIVER_FILES);
     if (node->kind == NODE_EXCHANGE) {
-        node->made_partitions = MIN(last_reported(values, draft, DRIVER_PARTITIONS), G_MAXINT32);
+        node->made_partitions = MIN(last_reported(values, ids, DRIVER_PARTITIONS), G_MAXINT32);
         node->partitions = node->partitions ? node->partitions : node->made_partitions;
     }
     if (node->kind == NODE_AQE_READ)
-        node->read = read_aqe_metrics(values, draft, arena);
+        node->read = read_aqe_metrics(values, ids, arena);
 }
 
-static Query *make_query(const GArray *drafts, const GArray *driver_updates, Arena *arena)
-{
-    Query *query = arena_array(arena, Query, 1);
-    *query = (Query){.nodes = arena_array(arena, PlanNode, drafts->len), .node_count = drafts->len};
-    g_autofree NodeText *texts = g_new(NodeText, drafts->len);
-    for (size_t i = 0; i < drafts->len; i++) {
-        query->nodes[i] = g_array_index(drafts, Draft, i).node;
-        texts[i] = g_array_index(drafts, Draft, i).text;
-    }
-    if (!query_link(query))
-        return NULL;
-    operators_read(query, texts, arena);
-    g_autoptr(GHashTable) values = index_updates(driver_updates);
-    for (size_t i = 0; i < drafts->len; i++)
-        add_driver_metrics(&query->nodes[i], &g_array_index(drafts, Draft, i), values, arena);
-    return query;
-}
-
-bool plan_tree_read(Slice text, const GArray *driver_updates, const Limits *limits, int64_t *node_total, Arena *arena,
+bool plan_tree_read(PlanReader *reader, Slice text, GArray *driver_updates, int64_t nodes_held, Arena *arena,
                     Query **query, GError **error)
 {
-    g_autoptr(GArray) drafts = g_array_new(FALSE, FALSE, sizeof(Draft));
-    JsonIndex index = json_index_new();
-    JsonCursor json = cursor_open(&index, text.at, text.length, limits->nesting);
-    read_drafts(&json, drafts, limits->plan_nodes - *node_total);
-    bool whole = cursor_finished(&json);
-    json_index_clear(&index);
+    const Limits *limits = reader->limits;
+    JsonCursor json = cursor_open(&reader->index, text.at, text.length, limits->nesting);
+    read_nodes(&json, reader, limits->plan_nodes - nodes_held);
     *query = NULL;
-    if ((*node_total += drafts->len) > limits->plan_nodes)
+    if (nodes_held + reader->count > limits->plan_nodes)
         return fail_limit(error, limits, plan_nodes);
-    if (!whole)
+    if (!cursor_finished(&json) ||
+        !(*query = plan_cache_read(reader->cache, reader->texts, reader->sizes, reader->count, arena)))
         return true;
-
-    *query = make_query(drafts, driver_updates, arena);
+    Reported values = {0};
+    if (driver_updates) {
+        g_array_sort_with_data(driver_updates, compare_ids, NULL); /* which is stable */
+        values = (Reported){(const Update *)driver_updates->data, driver_updates->len};
+    }
+    for (uint32_t i = 0; i < reader->count; i++)
+        add_metrics(&(*query)->nodes[i], &reader->metrics[i], values, arena);
     return true;
 }
 
