@@ -74,6 +74,8 @@ typedef enum {
     KEY_MASKED = 1 << 10,      /* `expression` lacks a literal or a part, so it cannot be run as it stands */
     KEY_COUNTED_OFF = 1 << 11, /* comes out of explode() of a constant list or a sequence, as a salt's copies do */
     KEY_HELPER = 1 << 12,      /* made from a column that one of our cures added */
+    KEY_CAST = 1 << 13,        /* has a cast, other than to a wider integer, that is Spark's or the user's */
+    KEY_OVER_STORED = 1 << 14, /* `expression` names only stored columns, as they are stored */
 } KeyFlag;
 
 typedef struct {

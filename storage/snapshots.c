@@ -214,8 +214,3 @@ int64_t snapshots_delete(Transaction *transaction, const char *table)
 {
     return query_run(transaction, "delete_snapshots", SQL_TEXT(table));
 }
-
-int64_t snapshots_delete_superseded(Transaction *transaction, int64_t before_ms)
-{
-    return query_run(transaction, "delete_superseded_snapshots", SQL_INT(before_ms));
-}

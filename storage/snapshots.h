@@ -17,4 +17,3 @@ Snapshots snapshots_list(Transaction *transaction, const char *table, int64_t of
 size_t snapshots_nearest(Transaction *transaction, const char *table, int64_t from_ms, int64_t to_ms, size_t most,
                          int64_t *versions);
 int64_t snapshots_delete(Transaction *transaction, const char *table);
-int64_t snapshots_delete_superseded(Transaction *transaction, int64_t before_ms);

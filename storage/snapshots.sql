@@ -20,6 +20,6 @@ ORDER BY table_name;
 -- name: delete_snapshots
 DELETE FROM snapshots WHERE table_name = ?1;
 
--- name: delete_superseded_snapshots
-DELETE FROM snapshots AS old
-WHERE taken_ms < ?1 AND EXISTS (SELECT 1 FROM snapshots WHERE table_name = old.table_name AND version > old.version);
+-- name: list_nearest_snapshots
+SELECT version FROM snapshots WHERE table_name = ?1
+ORDER BY max(?2 - taken_ms, taken_ms - ?3, 0), abs(taken_ms - ?2), version LIMIT ?4;

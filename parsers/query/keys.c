@@ -251,6 +251,22 @@ static const Column *first_column_in(const Expression *expression)
     return NULL;
 }
 
+static bool widens_integer(Lineage *lineage, const Term *term)
+{
+    int from = number_rank(type_of(lineage, term->value)), to = number_rank(type_of(lineage, term->whole));
+    return from >= 0 && to <= number_rank(slice_of("bigint"));
+}
+
+static bool is_over_stored(const Expression *expression)
+{
+    if (expression->kind == EXPRESSION_COLUMN)
+        return column_has_users_name(expression->column) && expression->column->origin == COLUMN_STORED;
+    bool is_stored = true;
+    EACH_OPERAND(operand, expression)
+    is_stored = is_stored && is_over_stored(operand);
+    return is_stored;
+}
+
 static PlanKey read_key(Lineage *lineage, const Term *term, uint64_t source)
 {
     PlanKey key = {.id = -1, .flags = term->flags};
@@ -265,12 +281,15 @@ static PlanKey read_key(Lineage *lineage, const Term *term, uint64_t source)
         key.name = keys_column_name(lineage, first_column_in(computation));
     }
     key.name = key.name ? key.name : UNNAMED;
+    if (term->value != expression_unwrap(term->whole) && !widens_integer(lineage, term))
+        key.flags |= KEY_CAST;
     if (last && last->origin == COLUMN_STORED) {
         key.column = last->name.at ? keep(lineage, last->name) : NULL;
     } else if (computation->kind != EXPRESSION_COLUMN) {
         bool is_masked = false;
         key.expression = expression_text(lineage, computation, &is_masked);
         key.flags |= !key.expression ? KEY_UNKNOWN : is_masked ? KEY_MASKED : 0;
+        key.flags |= is_over_stored(computation) ? KEY_OVER_STORED : 0;
     }
     return key;
 }

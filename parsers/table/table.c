@@ -59,6 +59,8 @@ bool table_refill(Table *table, GError **error)
             error, "line %" G_GINT64_FORMAT " is too long, or has a quote that is never closed: ", table->at.next_line);
         return false;
     }
+    if (!limits_still_wanted(table->limits, error))
+        return false;
     memmove(table->buffer, table->at.next, length);
     if (length > table->capacity / 2) {
         table->capacity *= 2;

@@ -111,7 +111,7 @@ static bool within_limits(Reading *reading, int64_t bytes)
         return fail_limit(&reading->error, limits, sample_rows);
     if (bytes > limits->sample_bytes)
         return fail_limit(&reading->error, limits, sample_bytes);
-    return true;
+    return limits_still_wanted(limits, &reading->error);
 }
 
 static void read_rows(Reading *reading, Table *table)

@@ -133,12 +133,3 @@ bool hot_keys_delete(const Service *service, const char *name, GError **error)
                     plans.count, plans.items[0]);
     return transaction_commit(transaction, error);
 }
-
-int64_t hot_keys_delete_superseded_before(const Service *service, int64_t time_ms, GError **error)
-{
-    g_autoptr(Transaction) transaction = database_write(service->database, error);
-    if (!transaction)
-        return -1;
-    int64_t deleted = snapshots_delete_superseded(transaction, time_ms);
-    return transaction_commit(transaction, error) ? deleted : -1;
-}

@@ -49,5 +49,3 @@ bool hot_keys_list(const Service *service, const char *name, int64_t offset, int
                    Snapshots *snapshots, GError **error);
 /* ERROR_CONFLICT while a plan uses the table. */
 bool hot_keys_delete(const Service *service, const char *name, GError **error);
-/* Deletes older snapshots, but never a table's newest. Returns how many, or -1. */
-int64_t hot_keys_delete_superseded_before(const Service *service, int64_t time_ms, GError **error);

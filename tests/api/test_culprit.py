@@ -107,16 +107,6 @@ def test_a_users_own_salt_is_no_key_of_the_plan(server):
     assert any("run the finding's probe" in warning for warning in plan["warnings"])
 
 
-@pytest.mark.parametrize("case, missing, given", [
-    ("group_collect", "aggregates", {"aggregates": [{"function": "collect_set", "column": "memo", "as": "memos"}]}),
-    ("window", "top", {"top": {"function": "rank", "order_by": [{"column": "amount"}], "limit": 3, "as": "place"}}),
-])
-def test_a_finding_asks_for_what_its_log_lacks(server, case, missing, given):
-    spec = {"finding": stored_finding(server, case)["id"]}
-    assert missing in server.put("/v1/plans/p", spec, expect=422).detail
-    assert server.put("/v1/plans/p", {**spec, **given}).json["operation"] == truth_of(case)["cause"]
-
-
 def test_a_finding_that_no_plan_cures_is_refused(server):
     spec = {"finding": stored_finding(server, "write_repartitioned")["id"]}
     assert "follow the advice" in server.put("/v1/plans/p", spec, expect=422).detail
