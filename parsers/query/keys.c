@@ -45,27 +45,46 @@ static const Expression *follow(Lineage *lineage, const Expression *expression, 
     return expression;
 }
 
+/* Spark has cast the operands of these to one type, which the result has too; in arithmetic, only if that is a whole
+ * number's. */
+static const Expression *operand_of_same_type(const Expression *expression)
+{
+    static const char *const names[] = {"coalesce", "lower", "upper", "trim", "ltrim", "rtrim",
+                                        "abs",      "pmod",  "%",     "+",    "*",     NULL};
+    if ((expression->kind != EXPRESSION_CALL && expression->kind != EXPRESSION_BINARY) ||
+        !slice_is_among(expression->name, names))
+        return NULL;
+    const Expression *operand = expression->operands;
+    while (operand && operand->is_constant)
+        operand = operand->next;
+    return operand;
+}
+
+/* Absent if the plan does not show it. */
 static Slice type_of(Lineage *lineage, const Expression *expression)
 {
-    static const char *const keep_their_type[] = {"coalesce", "lower", "upper", "trim", "ltrim", "rtrim", NULL};
-    for (int step = 0; step < MAX_RENAMINGS; step++) {
+    Slice type = {0};
+    bool is_arithmetic = false;
+    for (int step = 0; step < MAX_RENAMINGS && expression && !type.at; step++) {
         expression = expression_unwrap(expression);
-        if (expression->kind == EXPRESSION_COLUMN && expression->column->is_bigint)
-            return slice_of("bigint");
+        bool is_bigint = expression->kind == EXPRESSION_COLUMN && expression->column->is_bigint;
         Column *column;
         expression = follow(lineage, expression, &column);
-        if (column && column->origin == COLUMN_STORED)
-            return lineage_stored_type(lineage, column);
-        if (expression->is_constant || (column && column->origin == COLUMN_GENERATED))
+        if (is_bigint || expression_calls(expression, "xxhash64"))
+            type = slice_of("bigint");
+        else if (expression->is_constant || (column && column->origin == COLUMN_GENERATED))
             break;
-        if (expression->kind == EXPRESSION_CAST)
-            return expression->detail;
-        if (expression->kind != EXPRESSION_CALL || !expression->operands ||
-            !slice_is_among(expression->name, keep_their_type))
-            break;
-        expression = expression->operands;
+        else if (column && column->origin == COLUMN_STORED)
+            type = lineage_stored_type(lineage, column);
+        else if (expression_calls(expression, "hash"))
+            type = slice_of("int");
+        else if (expression->kind == EXPRESSION_CAST)
+            type = expression->detail;
+        is_arithmetic |= expression->kind == EXPRESSION_BINARY || expression_calls(expression, "pmod");
+        expression = operand_of_same_type(expression);
     }
-    return (Slice){0};
+    bool is_whole_number = slice_is(type, "int") || slice_is(type, "bigint");
+    return is_arithmetic && !is_whole_number ? (Slice){0} : type;
 }
 
 static const char *keep_type(Lineage *lineage, Slice type)

@@ -254,7 +254,8 @@ TEST(a_scan_of_some_partitions_is_filtered)
     static const char *const scans[] = {
         "FileScan parquet t[k#1,dt#2] Batched: true, PartitionFilters: [isnotnull(dt#2), (dt#2 = 2027-01-02)], "
         "PushedFilters: []",
-        "FileScan parquet [k#1] Batched: true, Location: InMemoryFileIndex(1 paths)[s3://b/t/dt=2027-01-02/country=US], "
+        "FileScan parquet [k#1] Batched: true, Location: InMemoryFileIndex(1 "
+        "paths)[s3://b/t/dt=2027-01-02/country=US], "
         "PartitionFilters: []",
         "BatchScan lake.t[k#1, dt#2] lake.t (branch=null) [filters=dt IS NOT NULL, dt = 20820, groupedBy=] "
         "RuntimeFilters: []",
