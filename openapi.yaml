@@ -25,6 +25,12 @@ paths:
           in: query
           description: "`name:value`; may be repeated with other names"
           schema: {type: array, maxItems: 32, items: {type: string, maxLength: 250}}
+        - name: if_held
+          in: query
+          description: >
+            What happens if a job other than `job` holds the run. The report's `run.moved_from` or `run.kept_by` then
+            names that job. A run that is kept takes no labels.
+          schema: {type: string, enum: [move, keep], default: move}
         - $ref: "#/components/parameters/ReportFormat"
         - $ref: "#/components/parameters/FailOn"
         - $ref: "#/components/parameters/MaxRatio"
@@ -59,6 +65,8 @@ paths:
                 properties:
                   runs: {type: array, items: {$ref: "#/components/schemas/RunSummary"}}
                   next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/runs/{id}:
     parameters:
@@ -117,7 +125,9 @@ paths:
     get:
       operationId: gateRun
       summary: Pass or fail a run
-      description: Without `fail_on`, `max_ratio` or `baseline`, the rule is `fail_on=low`.
+      description: >
+        Without `fail_on`, `max_ratio` or `baseline`, the rule is `fail_on=low`. A run that fails against `previous` or
+        a label is no baseline afterwards, unless it was the read-only token that asked.
       parameters:
         - $ref: "#/components/parameters/FailOn"
         - $ref: "#/components/parameters/MaxRatio"
@@ -133,7 +143,9 @@ paths:
     get:
       operationId: compareRuns
       summary: What became of each finding between a baseline and this run
-      description: Without `baseline`, it is `previous`. A baseline that matches no run is a 404.
+      description: >
+        Without `baseline`, it is `previous`. A baseline that matches no run is a 404. The comparison runs from the
+        run that started first to the other, whichever of them is in the path.
       parameters:
         - $ref: "#/components/parameters/Baseline"
         - $ref: "#/components/parameters/ProseFormat"
@@ -168,6 +180,94 @@ paths:
                 properties:
                   jobs: {type: array, items: {$ref: "#/components/schemas/JobSummary"}}
                   next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{job}:
+    parameters:
+      - $ref: "#/components/parameters/JobName"
+    get:
+      operationId: getJob
+      summary: A job's totals over all its runs
+      responses:
+        "200":
+          description: The job
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/JobSummary"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{job}/settings:
+    parameters:
+      - $ref: "#/components/parameters/JobName"
+    get:
+      operationId: getJobSettings
+      summary: The settings that cure the job's findings, with those that have cured it already
+      responses:
+        "200":
+          description: A file for `spark-submit --properties-file`
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{job}/accepted:
+    parameters:
+      - $ref: "#/components/parameters/JobName"
+    get:
+      operationId: listAcceptedFindings
+      summary: The job's accepted findings, as a file for `analyze --accepted`
+      responses:
+        "200":
+          description: All of them, expired ones too
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Acceptances"}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putAcceptedFindings
+      summary: Replace the job's accepted findings by those of a file
+      description: The job need have no run yet.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Acceptances"}
+      responses:
+        "200":
+          description: The job's accepted findings
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Acceptances"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{job}/accepted/{id}:
+    parameters:
+      - $ref: "#/components/parameters/JobName"
+      - {name: id, in: path, required: true, description: The finding, schema: {type: string}}
+    put:
+      operationId: acceptFinding
+      summary: Let a finding through the job's gate until it gets worse than in the newest run that has it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [reason, until]
+              properties:
+                reason: {type: string, minLength: 1, maxLength: 1000}
+                until: {type: string, format: date, description: "The last day, in UTC"}
+      responses:
+        "200":
+          description: The acceptance
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Acceptance"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: withdrawAcceptance
+      summary: Accept a finding no longer
+      responses:
+        "204": {description: Withdrawn}
         default: {$ref: "#/components/responses/Problem"}
   /v1/jobs/{job}/history:
     parameters:
@@ -216,6 +316,8 @@ paths:
                 properties:
                   tables: {type: array, items: {$ref: "#/components/schemas/Snapshot"}}
                   next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/hot-keys/{table}:
     parameters:
@@ -286,6 +388,8 @@ paths:
                 properties:
                   snapshots: {type: array, items: {$ref: "#/components/schemas/Snapshot"}}
                   next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/plans:
     get:
@@ -305,6 +409,8 @@ paths:
                 properties:
                   plans: {type: array, items: {$ref: "#/components/schemas/PlanSummary"}}
                   next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/plans/{name}:
     parameters:
@@ -375,6 +481,8 @@ paths:
                 properties:
                   versions: {type: array, items: {$ref: "#/components/schemas/PlanSummary"}}
                   next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/plans/{name}/code:
     parameters:
@@ -465,6 +573,8 @@ paths:
                 properties:
                   validations: {type: array, items: {$ref: "#/components/schemas/Verdict"}}
                   next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/plans/{name}/sampler:
     get:
@@ -625,7 +735,7 @@ components:
     MaxRatio:
       name: max_ratio
       in: query
-      description: Fail on a finding whose ratio is above this
+      description: Fail on a task that holds over this many times a typical task's data, even if it is no finding
       schema: {type: number, minimum: 1}
     Baseline:
       name: baseline
@@ -713,12 +823,44 @@ components:
     NextPage:
       description: The path and query of the next page, or null on the last.
       type: [string, "null"]
+    PreviousPage:
+      description: The path and query of the page before, or null on the first.
+      type: [string, "null"]
+    Total:
+      description: How many items the list has, on all its pages.
+      type: integer
+    RunOutcome:
+      description: Only a `whole` run can pass a gate or lower its job's loss.
+      enum: [whole, incomplete, failed, lost_events, no_stages]
+    RunVerdict:
+      description: >
+        The first that holds: it has skew; it is not whole, so it could not tell; it has a slow task of medium severity
+        or above; some of its stages could not be judged; or all was seen to be even.
+      enum: [skewed, unknown, slow_task, partly_judged, even]
+    Acceptances:
+      type: object
+      required: [accepted]
+      properties:
+        accepted: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Acceptance"}}
+    Acceptance:
+      type: object
+      additionalProperties: false
+      required: [id, reason, until]
+      oneOf: [{required: [level]}, {required: [max_ratio]}]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        reason: {type: string}
+        until: {type: string, format: date, description: "The last day, in UTC"}
+        level: {type: object, description: The finding's measures when it was accepted}
+        max_ratio: {type: number, minimum: 1, description: "In an entry written by hand, the highest ratio to accept"}
+        expired: {type: boolean, readOnly: true}
     RunSummary:
       type: object
       description: Its figures count skew in the data, not slow tasks or `info` findings. Times are since 1970.
       additionalProperties: false
       required: [id, job, labels, complete, aborted, start_ms, end_ms, stored_ms, events, stages, input_rows,
-                 findings, severity, max_ratio, lost_ms]
+                 verdict, outcome, findings, severity, max_ratio, lost_ms, slow_tasks, unjudged_stages, gate]
       properties:
         id: {type: string}
         job: {type: string}
@@ -727,7 +869,18 @@ components:
         spark_version: {type: [string, "null"]}
         labels: {type: object, additionalProperties: {type: string}}
         complete: {type: boolean}
-        aborted: {type: boolean, description: "A stage failed for good, so those after it never ran"}
+        aborted: {type: boolean, description: "Whether `outcome` is `failed`"}
+        outcome: {$ref: "#/components/schemas/RunOutcome"}
+        verdict: {$ref: "#/components/schemas/RunVerdict"}
+        gate:
+          description: Set if it failed its gate, or passed only by an accepted finding. It is then no baseline.
+          enum: [failed, excused, null]
+        unjudged_stages: {type: integer}
+        slow_tasks:
+          type: [object, "null"]
+          description: Its `slow_task` findings of medium severity or above
+          required: [count, severity, lost_ms]
+          properties: {count: {type: integer}, severity: {enum: [medium, high]}, lost_ms: {type: integer}}
         start_ms: {type: integer}
         end_ms: {type: integer}
         stored_ms: {type: integer, description: When it was last posted}
@@ -738,22 +891,25 @@ components:
         severity: {type: string, enum: [info, low, medium, high], description: "The worst; `info` without findings"}
         max_ratio: {type: number, description: 0 without findings}
         lost_ms: {type: integer}
-        headline: {type: [string, "null"], description: The worst finding's title}
+        headline: {type: [string, "null"], description: "The worst finding's title, else the worst slow task's"}
     JobSummary:
       type: object
       additionalProperties: false
-      required: [job, runs, lost_ms, total_lost_ms, recent_lost_ms, newest_run]
+      required: [job, runs, lost_ms, total_lost_ms, recent_lost_ms, newest_run, newest_whole_run]
       properties:
         job: {type: string}
         runs: {type: integer}
-        lost_ms: {type: integer, description: "By its newest run, or by the newest whole one if that lost more"}
+        lost_ms: {type: integer, description: "By its newest whole run, or by a later one if that lost more"}
         total_lost_ms: {type: integer, description: By all its stored runs}
         recent_lost_ms: {type: array, items: {type: integer}, description: "By its last 20 runs, oldest first"}
         newest_run: {$ref: "#/components/schemas/RunSummary"}
+        newest_whole_run: {anyOf: [{$ref: "#/components/schemas/RunSummary"}, {type: "null"}]}
     Trend:
       type: string
-      enum: [new, worse, steady, better, fixed]
-      description: By the hot task's share of its stage's data, which neither timings nor the input's size move
+      enum: [new, worse, steady, better, fixed, absent]
+      description: >
+        By the hot tasks' data against the rest of their stage's, which neither timings nor the input's size move.
+        `absent`: a whole run shows neither the operator nor its query.
     Reading:
       type: object
       description: How one operator fared in one run
@@ -780,9 +936,11 @@ components:
         job: {type: string}
         runs: {type: array, items: {$ref: "#/components/schemas/RunSummary"}, description: Oldest first}
         next: {$ref: "#/components/schemas/NextPage"}
+        previous: {$ref: "#/components/schemas/PreviousPage"}
+        total: {$ref: "#/components/schemas/Total"}
         findings:
           type: array
-          description: Open ones first, by time lost; then the fixed
+          description: Open ones first, by time lost; then the fixed and the absent
           items:
             type: object
             additionalProperties: false
@@ -812,6 +970,11 @@ components:
       properties:
         run: {$ref: "#/components/schemas/RunSummary"}
         baseline: {$ref: "#/components/schemas/RunSummary"}
+        swapped: {type: boolean, description: "The run in the path started first, so it is `baseline` here"}
+        passed_over:
+          type: array
+          description: The runs between the two that could not tell, newest first; at most 20
+          items: {$ref: "#/components/schemas/RunSummary"}
         summary: {type: string}
         findings:
           type: array
@@ -825,7 +988,7 @@ components:
               title: {type: string}
               cause: {type: string}
               trend:
-                description: "`unknown` if this run cannot tell: it ended early, or had too little data"
+                description: "`unknown` if a run cannot tell: it is not whole, or had too little data"
                 anyOf: [{$ref: "#/components/schemas/Trend"}, {const: unknown}]
               before: {anyOf: [{$ref: "#/components/schemas/Reading"}, {type: "null"}]}
               after: {anyOf: [{$ref: "#/components/schemas/Reading"}, {type: "null"}]}
@@ -857,6 +1020,11 @@ components:
         lost_ms: {type: integer}
         trend: {$ref: "#/components/schemas/Trend"}
         rules: {type: array, items: {type: string, enum: [fail_on, max_ratio, baseline]}, description: Those it breaks}
+        acceptance:
+          type: object
+          description: Present if it would be a breach and has been accepted
+          required: [state, reason, until]
+          properties: {state: {enum: [holds, expired, outgrown]}, reason: {type: string}, until: {type: string}}
         detail: {type: string}
     Gate:
       type: object
@@ -960,6 +1128,12 @@ components:
             app_name: {type: [string, "null"]}
             spark_version: {type: [string, "null"]}
             complete: {type: boolean}
+            verdict: {$ref: "#/components/schemas/RunVerdict"}
+            outcome: {$ref: "#/components/schemas/RunOutcome"}
+            outcome_detail: {type: [string, "null"], description: Why it is not whole}
+            input_rows: {type: integer}
+            moved_from: {type: string, description: "In an upload's reply: the job that held the run until now"}
+            kept_by: {type: string, description: "In an upload's reply: the other job that holds the run still"}
             warnings: {type: array, items: {type: string}}
             start_ms: {type: integer}
             end_ms: {type: integer}
@@ -972,6 +1146,13 @@ components:
                 skew_join_enabled: {type: boolean}
                 split_partitions: {type: integer}
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: Worst first}
+        even_operators:
+          type: array
+          description: Those that are no finding but have a task large enough for `max_ratio` to look at
+          items:
+            type: object
+            required: [id, title, peak_ratio]
+            properties: {id: {type: string}, title: {type: string}, peak_ratio: {type: number}}
     Finding:
       type: object
       required: [id, stage_id, attempt, cause, severity, ratio, lost_ms, title, summary, join_type, side, keys,
@@ -1012,6 +1193,7 @@ components:
         attempt: {type: integer}
         cause: {enum: [join, join_explosion, aggregate, window, write, input, shuffle, slow_task]}
         severity: {enum: [info, low, medium, high]}
+        peak_ratio: {type: number, description: The highest ratio in any of its stages; 0 if no task is large enough}
         ratio: {type: number, description: The heaviest task's data over a typical task's}
         lost_ms: {type: integer, description: How much shorter that task would be with an even share}
         title: {type: string}

@@ -9,8 +9,8 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"analyze", command_analyze}, {"backup", command_backup},     {"plan", command_plan},
-    {"serve", command_serve},     {"validate", command_validate},
+    {"accept", command_accept}, {"analyze", command_analyze}, {"backup", command_backup},
+    {"plan", command_plan},     {"serve", command_serve},     {"validate", command_validate},
 };
 
 static int run(int argc, char **argv)

@@ -113,3 +113,22 @@ const Finding *report_find(const Report *report, const char *id)
             return &report->even[i];
     return NULL;
 }
+
+void report_note_holder(Report *report, const char *held_by)
+{
+    report->held_by = arena_strdup(report->arena, held_by);
+    const char **warnings = arena_array(report->arena, const char *, report->warning_count + 1);
+    for (uint32_t i = 0; i < report->warning_count; i++)
+        warnings[i] = report->warnings[i];
+    warnings[report->warning_count++] =
+        g_str_equal(held_by, report->job)
+            ? arena_printf(report->arena,
+                           "The job \"%s\" holds this run, and keeps it. To move it, post it with "
+                           "if_held=move.",
+                           held_by)
+            : arena_printf(report->arena,
+                           "This run has moved here from the job \"%s\". To undo that, post it to that "
+                           "job again; to prevent it, post with if_held=keep.",
+                           held_by);
+    report->warnings = warnings;
+}

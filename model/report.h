@@ -214,10 +214,14 @@ typedef struct {
     uint32_t warning_count;
     const Outcome *outcomes; /* of the plugin's cures */
     uint32_t outcome_count;
+    const char *held_by; /* of a log that was just posted to one job: another that held its run, or still does */
 } Report;
 
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+/* Sets `held_by`, and says in a warning what became of the run. Call it once the report has its job. */
+void report_note_holder(Report *report, const char *held_by);
 
 bool finding_has_id(const Finding *finding, const char *id); /* now or formerly */
 /* Looks among the findings, then among the even operators; NULL if the run has no such operator. */

@@ -9,6 +9,8 @@ typedef struct {
     int64_t medium_ms, high_ms; /* the lost time at which a finding reaches each severity */
     int64_t stale_after_ms;     /* the age at which counts, and the plans made from them, are stale */
     int64_t retain_ms;          /* the age at which runs and superseded counts are deleted; 0 keeps everything */
+    const char *webhook_url;    /* NULL if nobody is to be told */
+    const char *public_url;     /* of the service, for links, with no slash at its end; may be NULL */
 } Settings;
 
 typedef struct {

@@ -21,11 +21,12 @@ WITH label_values AS (
     SELECT baseline, run FROM baselines JOIN run_labels ON label = baseline AND run_labels.job = baselines.job
     UNION ALL SELECT baseline, key FROM baselines JOIN runs USING (job) WHERE lower(baseline) = 'previous'
 ), candidates AS (
-    SELECT key, start_ms, complete AND NOT aborted AS is_whole,
-           row_number() OVER (PARTITION BY job, baseline, app_name, complete AND NOT aborted
+    SELECT key, start_ms, outcome = 0 AND gate_mark = 0 AS can_serve,
+           row_number() OVER (PARTITION BY job, baseline, app_name, outcome = 0 AND gate_mark = 0
                               ORDER BY start_ms DESC, key DESC) AS place,
            max(start_ms) OVER (PARTITION BY job, baseline) AS newest_ms,
-           max(iif(complete AND NOT aborted, start_ms, NULL)) OVER (PARTITION BY job, baseline) AS newest_whole_ms
+           max(iif(outcome = 0 AND gate_mark = 0, start_ms, NULL))
+               OVER (PARTITION BY job, baseline) AS newest_serving_ms
     FROM members JOIN runs ON key = run
 ), plan_sources AS (
     SELECT run, row_number() OVER (PARTITION BY readings.id, job
@@ -33,7 +34,7 @@ WITH label_values AS (
     FROM run_readings AS readings JOIN runs ON key = run
     WHERE readings.id IN (SELECT finding FROM current_plans)
 ), in_use AS (
-    SELECT key FROM candidates WHERE place = 1 AND start_ms >= iif(is_whole, newest_whole_ms, newest_ms) - ?3
+    SELECT key FROM candidates WHERE place = 1 AND start_ms >= iif(can_serve, newest_serving_ms, newest_ms) - ?3
     UNION SELECT key FROM asked_baselines JOIN runs ON id = baseline
     UNION SELECT run FROM plan_sources WHERE place = 1
 )

@@ -27,6 +27,28 @@ SELECT * FROM runs WHERE key IN (
     ORDER BY start_ms DESC, run DESC LIMIT ?5 OFFSET ?6)
 ORDER BY +start_ms DESC, key DESC;
 
+-- The runs that another can be held against. The values: job, label, the start and key to stay before, limit, the
+-- application's name, and whether only whole and only unmarked runs will do.
+
+-- name: baselines
+SELECT * FROM runs INDEXED BY runs_by_job
+WHERE job = ?1 AND (start_ms, key) < (?3, ?4)
+  AND (NOT ?7 OR outcome = 0) AND (?6 IS NULL OR app_name = ?6) AND (NOT ?8 OR gate_mark = 0)
+ORDER BY start_ms DESC, key DESC LIMIT ?5;
+
+-- name: baselines_with_label
+SELECT runs.* FROM run_labels AS labels INDEXED BY run_labels_by_job CROSS JOIN runs ON runs.key = labels.run
+WHERE label = ?2 AND labels.job = ?1 AND (labels.start_ms, run) < (?3, ?4)
+  AND (NOT ?7 OR outcome = 0) AND (?6 IS NULL OR app_name = ?6) AND (NOT ?8 OR gate_mark = 0)
+ORDER BY labels.start_ms DESC, run DESC LIMIT ?5;
+
+-- name: runs_count
+SELECT CASE
+    WHEN ?2 IS NULL AND ?1 IS NULL THEN (SELECT coalesce(sum(runs), 0) FROM jobs)
+    WHEN ?2 IS NULL THEN (SELECT coalesce(sum(runs), 0) FROM jobs WHERE name = ?1)
+    WHEN ?1 IS NULL THEN (SELECT count(*) FROM run_labels WHERE label = ?2)
+    ELSE (SELECT count(*) FROM run_labels WHERE label = ?2 AND job = ?1) END;
+
 -- name: runs_of_other_rules
 SELECT * FROM runs WHERE rules != ?1 AND key < ?2 ORDER BY key DESC LIMIT ?3;
 
@@ -41,13 +63,19 @@ SELECT 1 FROM run_labels WHERE run = ?1 AND label = ?2;
 -- Without rules (?20) the stored ones stay.
 -- name: run_put
 INSERT INTO runs (id, job, app_id, app_name, spark_version, labels, start_ms, end_ms, stored_ms, events, stages,
-                  input_rows, complete, aborted, findings, lost_ms, severity, max_ratio, headline, rules)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, coalesce(?20, ''))
+                  input_rows, complete, outcome, findings, lost_ms, severity, max_ratio, headline, rules,
+                  unjudged_stages, slow_tasks, slow_lost_ms, slow_severity)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, coalesce(?20, ''),
+        ?21, ?22, ?23, ?24)
 ON CONFLICT (id) DO UPDATE SET
     job = ?2, app_id = ?3, app_name = ?4, spark_version = ?5, labels = json_patch(labels, ?6), start_ms = ?7,
-    end_ms = ?8, stored_ms = ?9, events = ?10, stages = ?11, input_rows = ?12, complete = ?13, aborted = ?14,
-    findings = ?15, lost_ms = ?16, severity = ?17, max_ratio = ?18, headline = ?19, rules = coalesce(?20, rules)
+    end_ms = ?8, stored_ms = ?9, events = ?10, stages = ?11, input_rows = ?12, complete = ?13, outcome = ?14,
+    findings = ?15, lost_ms = ?16, severity = ?17, max_ratio = ?18, headline = ?19, rules = coalesce(?20, rules),
+    unjudged_stages = ?21, slow_tasks = ?22, slow_lost_ms = ?23, slow_severity = ?24
 RETURNING key;
+
+-- name: run_mark
+UPDATE runs SET gate_mark = ?2 WHERE id = ?1 AND gate_mark != ?2;
 
 -- name: run_delete
 DELETE FROM runs WHERE key = ?1;
@@ -71,14 +99,24 @@ DELETE FROM run_readings WHERE run = ?1;
 
 -- name: run_reading_add
 INSERT INTO run_readings (run, start_ms, id, title, is_finding, finished, cause, severity, stage_id, attempt, ratio,
-                          unit, hot, total, hot_bytes, total_bytes, task_ms, typical_task_ms, lost_ms)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19);
+                          unit, hot, total, hot_bytes, total_bytes, task_ms, typical_task_ms, lost_ms,
+                          query, is_unjudged, typical, histogram)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23);
 
 -- name: run_findings
 SELECT * FROM run_readings WHERE run = ?1 AND is_finding = 1 ORDER BY id;
 
 -- name: run_even_readings
 SELECT * FROM run_readings WHERE run = ?1 AND is_finding = 0;
+
+-- name: run_queries_clear
+DELETE FROM run_queries WHERE run = ?1;
+
+-- name: run_query_add
+INSERT INTO run_queries (run, query) VALUES (?1, ?2);
+
+-- name: run_queries_get
+SELECT query FROM run_queries WHERE run = ?1 ORDER BY query;
 
 -- name: job_adjust
 INSERT INTO jobs (name, runs, total_lost_ms) VALUES (?1, ?2, ?3)
@@ -91,7 +129,13 @@ DELETE FROM jobs WHERE name = ?1 AND runs = 0;
 UPDATE jobs SET lost_ms = ?2, newest_start_ms = ?3 WHERE name = ?1;
 
 -- name: job_recent_runs
-SELECT lost_ms, complete AND NOT aborted, start_ms FROM runs WHERE job = ?1 ORDER BY start_ms DESC, key DESC LIMIT ?2;
+SELECT lost_ms, outcome, start_ms FROM runs WHERE job = ?1 ORDER BY start_ms DESC, key DESC LIMIT ?2;
+
+-- name: job_newest_whole_run
+SELECT * FROM runs INDEXED BY whole_runs_by_job WHERE job = ?1 AND outcome = 0 ORDER BY start_ms DESC, key DESC LIMIT 1;
+
+-- name: job_by_name
+SELECT * FROM jobs WHERE name = ?1;
 
 -- name: jobs_by_lost
 SELECT * FROM jobs ORDER BY lost_ms DESC, total_lost_ms DESC, name LIMIT ?1 OFFSET ?2;

@@ -10,6 +10,7 @@
 enum { EXIT_FINE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INCONCLUSIVE };
 
 /* Each returns an exit status. argv[0] is the command's name. */
+int command_accept(int argc, char **argv);
 int command_analyze(int argc, char **argv);
 int command_backup(int argc, char **argv);
 int command_plan(int argc, char **argv);

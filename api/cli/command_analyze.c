@@ -3,15 +3,17 @@
 
 #include "api/cli/cli.h"
 #include "api/cli/progress.h"
+#include "api/render/job_settings.h"
 #include "api/render/junit.h"
 #include "api/render/ranking.h"
+#include "service/history/accept.h"
 #include "service/keys/culprit.h"
 #include "service/keys/hot_keys.h"
 #include "service/runs/runs.h"
 
 typedef struct {
-    char *keys, *format, *fail_on, *max_ratio, *baseline;
-    gboolean stages;
+    char *keys, *format, *fail_on, *max_ratio, *baseline, *accepted;
+    gboolean stages, settings, details;
 } Flags;
 
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
 static void command_clear(Command *command)
 {
     Flags *flags = &command->flags;
-    char *texts[] = {flags->keys, flags->format, flags->fail_on, flags->max_ratio, flags->baseline};
+    char *texts[] = {flags->keys, flags->format, flags->fail_on, flags->max_ratio, flags->baseline, flags->accepted};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_clear_pointer(&command->counts, counts_free);
@@ -43,10 +45,13 @@ static bool parse_flags(Command *command, int argc, char **argv, GError **error)
     const GOptionEntry entries[] = {
         FLAG_TEXT("keys", &flags->keys, "COUNTS", "A table of key counts, to name the hot keys"),
         FLAG_SWITCH("stages", &flags->stages, "List every stage instead of the findings"),
+        FLAG_SWITCH("settings", &flags->settings, "Print a properties file with the settings that cure the job"),
+        FLAG_SWITCH("details", &flags->details, "For a folder of logs, print each report below the ranking"),
         FLAG_TEXT("format", &flags->format, "FORMAT", "text (the default), json, markdown or junit"),
         FLAG_TEXT("fail-on", &flags->fail_on, "SEVERITY", "Fail on skew of this severity or above: low, medium, high"),
         FLAG_TEXT("max-ratio", &flags->max_ratio, "N", "Fail if a task holds over N times a typical task's data"),
         FLAG_TEXT("baseline", &flags->baseline, "REPORT", "Fail only on what is new or worse than in this JSON report"),
+        FLAG_TEXT("accepted", &flags->accepted, "FILE", "Let through the findings in this file (see `unskew accept`)"),
         {0},
     };
     const Usage usage = {
@@ -56,10 +61,11 @@ static bool parse_flags(Command *command, int argc, char **argv, GError **error)
         .examples = "Examples:\n"
                     "  unskew analyze /tmp/spark-events\n"
                     "  unskew analyze app.zstd --keys counts.csv\n"
+                    "  unskew analyze app.zstd --settings > skew.properties\n"
                     "  unskew analyze main.zstd --format json > baseline.json\n"
                     "  unskew analyze branch.zstd --baseline baseline.json --format junit\n\n"
                     "Exit status: 0 fine, 1 the gate failed, 2 bad usage or an unreadable log,\n"
-                    "3 the gate is inconclusive because the log is incomplete.\n",
+                    "3 the gate is inconclusive: the run failed, or its log is incomplete.\n",
         .flags = entries,
         .takes_severity_bands = true,
     };
@@ -68,6 +74,9 @@ static bool parse_flags(Command *command, int argc, char **argv, GError **error)
 
 static bool choose_format(Command *command, GError **error)
 {
+    if (command->flags.settings && (command->flags.stages || command->flags.format))
+        return fail(error, ERROR_USAGE,
+                    "--settings prints a properties file, so it takes neither --stages nor --format");
     const char *name = command->flags.format ? command->flags.format : "text";
     int format = choice_parse("--format", name, command->flags.stages ? PROSE_FORMATS : REPORT_FORMATS, error);
     if (format < 0)
@@ -83,9 +92,13 @@ static bool choose_format(Command *command, GError **error)
 static bool read_side_files(Command *command, GError **error)
 {
     const Flags *flags = &command->flags;
-    if (!g_strcmp0(command->path, "-") + !g_strcmp0(flags->keys, "-") + !g_strcmp0(flags->baseline, "-") > 1)
-        return fail(error, ERROR_USAGE, "only one of LOG, --keys and --baseline can be standard input");
+    if (!g_strcmp0(command->path, "-") + !g_strcmp0(flags->keys, "-") + !g_strcmp0(flags->baseline, "-") +
+            !g_strcmp0(flags->accepted, "-") >
+        1)
+        return fail(error, ERROR_USAGE, "only one of LOG, --keys, --baseline and --accepted can be standard input");
     if (flags->keys && !(command->counts = hot_keys_read_path(flags->keys, &command->service.limits, error)))
+        return false;
+    if (flags->accepted && !(command->rules.accepted = accept_read_path(flags->accepted, command->arena, error)))
         return false;
     if (flags->baseline && !(command->saved = gate_read_saved(flags->baseline, command->arena, error))) {
         g_prefix_error(error, "--baseline takes a report saved from `unskew analyze LOG --format json`: ");
@@ -118,17 +131,28 @@ static int exit_status(const Command *command, GateStatus status)
     return command->rules.given ? statuses[status] : EXIT_FINE;
 }
 
-/* The list of stages has no place for a verdict, so that goes to standard error. */
-static void print_stages(const Command *command, const Run *run, const Gate *gate)
+/* A list of stages or of settings has no place for a verdict, so that goes to standard error. */
+static void print_verdict_aside(const Gate *gate)
 {
-    GString *stages = g_string_new(NULL);
-    stages_append(stages, run, command->format);
-    cli_print_text(stages);
     if (!gate)
         return;
     g_autoptr(GString) verdict = g_string_new(NULL);
     gate_append(&(Prose){verdict}, gate);
     fputs(verdict->str, stderr);
+}
+
+static void print_stages(const Command *command, const Run *run, const Gate *gate)
+{
+    GString *stages = g_string_new(NULL);
+    stages_append(stages, run, command->format);
+    cli_print_text(stages);
+    print_verdict_aside(gate);
+}
+
+static void print_settings(const Command *command, const Report *report, const Gate *gate)
+{
+    cli_print_text(job_settings_text(job_settings_of(&report, 1, command->arena)));
+    print_verdict_aside(gate);
 }
 
 static void print_report(const Command *command, const Report *report, const Gate *gate)
@@ -155,6 +179,8 @@ static int analyze_one(const Command *command, const char *path)
     const Gate *gate = judge(command, analysis->report, false);
     if (command->flags.stages)
         print_stages(command, analysis->run, gate);
+    else if (command->flags.settings)
+        print_settings(command, analysis->report, gate);
     else
         print_report(command, analysis->report, gate);
     return exit_status(command, gate ? gate->status : GATE_PASSED);
@@ -163,7 +189,7 @@ static int analyze_one(const Command *command, const char *path)
 /* A breach decides the exit status, and after it a log that could not be read. */
 static int analyze_many(const Command *command, GStrv paths)
 {
-    g_autoptr(Ranking) ranking = ranking_new(command->format, command->colour);
+    g_autoptr(Ranking) ranking = ranking_new(command->format, command->colour, command->flags.details);
     ProgressLine line = progress_line_start(g_strv_length(paths));
     GateStatus worst = GATE_PASSED;
     uint32_t unreadable = 0;
@@ -201,9 +227,9 @@ int command_analyze(int argc, char **argv)
         return cli_fail(error);
     if (g_strv_length(paths) == 1)
         return analyze_one(&command, paths[0]);
-    if (!flags->stages)
+    if (!flags->stages && !flags->settings)
         return analyze_many(&command, paths);
-    error_set(&error, ERROR_USAGE, "--stages lists one application, and %s holds %u; name one, such as %s",
-              command.path, g_strv_length(paths), paths[0]);
+    error_set(&error, ERROR_USAGE, "%s one application, and %s holds %u; name one, such as %s",
+              flags->stages ? "--stages lists" : "--settings is for", command.path, g_strv_length(paths), paths[0]);
     return cli_fail(error);
 }

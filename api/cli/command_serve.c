@@ -8,8 +8,10 @@
 #include "api/http/listener.h"
 #include "api/http/log.h"
 #include "api/http/server.h"
+#include "base/http_client.h"
 #include "service/fleet/follower.h"
 #include "service/fleet/retention.h"
+#include "service/notices/webhook.h"
 #include "service/runs/runs.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
@@ -20,13 +22,14 @@ enum { UPKEEP_PAUSE_MS = 1000, CUT_OFF_SECONDS = 3 };
 typedef struct {
     char *address, *database, *cert_path, *key_path;
     char *cert, *key, *token, *read_token;
+    char *webhook, *public_url;
     Following following;
 } Options;
 
 static void options_clear(Options *options)
 {
-    char *owned[] = {options->address, options->database, options->cert_path, options->key_path,
-                     options->cert,    options->key,      options->token,     options->read_token};
+    char *owned[] = {options->address, options->database, options->cert_path,  options->key_path, options->cert,
+                     options->key,     options->token,    options->read_token, options->webhook,  options->public_url};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free(owned[i]);
     following_clear(&options->following);
@@ -43,6 +46,29 @@ static bool read_secrets(Options *options, GError **error)
         return fail(error, ERROR_USAGE, "TLS needs both --tls-cert and --tls-key");
     return !options->cert_path || (g_file_get_contents(options->cert_path, &options->cert, NULL, error) &&
                                    g_file_get_contents(options->key_path, &options->key, NULL, error));
+}
+
+static bool prepare_webhook(Options *options, Settings *settings, GError **error)
+{
+    if (options->webhook && !http_check_url(options->webhook, error)) {
+        g_prefix_error(error, "--webhook: ");
+        return false;
+    }
+    if (options->public_url && !http_check_url(options->public_url, error)) {
+        g_prefix_error(error, "--public-url: ");
+        return false;
+    }
+    for (size_t end = options->public_url ? strlen(options->public_url) : 0;
+         end && options->public_url[end - 1] == '/';)
+        options->public_url[--end] = '\0';
+    settings->webhook_url = options->webhook;
+    settings->public_url = options->public_url;
+    return true;
+}
+
+static void log_webhook_failure(const GError *error, bool is_final)
+{
+    log_event("webhook_failed", json_pack("{s:s, s:b}", "error", error->message, "given_up", is_final));
 }
 
 /* Each of these sets something up on first use, which threads would otherwise race for. */
@@ -158,6 +184,7 @@ static bool serve(Options *options, const Service *service, int listener, GError
     log_event("listening", json_pack("{s:s, s:s}", "url", url, "version", UNSKEW_VERSION));
     for (guint i = 0; i < followers->len; i++)
         follower_start(followers->pdata[i]);
+    Webhook *webhook = webhook_start(service, log_webhook_failure);
     keep_up_until_signalled(service, &rediagnosis, &stops);
 
     for (guint i = 0; i < followers->len; i++)
@@ -167,6 +194,7 @@ static bool serve(Options *options, const Service *service, int listener, GError
     finish_requests(server, &stops);
     server_stop(server);
     g_ptr_array_set_size(followers, 0);
+    g_clear_pointer(&webhook, webhook_stop);
     log_event("stopped", NULL);
     return true;
 }
@@ -179,6 +207,8 @@ int command_serve(int argc, char **argv)
         FLAG_TEXT("db", &options.database, "FILE", "The database, made if it is missing (" DEFAULT_DATABASE ")"),
         FLAG_TEXT("tls-cert", &options.cert_path, "FILE", "Serve HTTPS with this PEM certificate chain"),
         FLAG_TEXT("tls-key", &options.key_path, "FILE", "The certificate's PEM key"),
+        FLAG_TEXT("webhook", &options.webhook, "URL", "Post new or worse skew, and stale plans, to this address"),
+        FLAG_TEXT("public-url", &options.public_url, "URL", "Where people reach this service, for the webhook's links"),
         FOLLOWING_FLAGS(&options.following),
         {0},
     };
@@ -201,7 +231,7 @@ int command_serve(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     Service service;
     if (!cli_parse(&usage, argc, argv, &service, NULL, &error) || !read_secrets(&options, &error) ||
-        !following_prepare(&options.following, &error))
+        !prepare_webhook(&options, &service.settings, &error) || !following_prepare(&options.following, &error))
         return cli_fail(error);
     int listener = listener_open(options.address ? options.address : DEFAULT_ADDRESS, !options.token, &error);
     bool served = listener >= 0 &&

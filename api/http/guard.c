@@ -75,6 +75,11 @@ static bool site_admits(Request *request)
     return true;
 }
 
+bool request_may_write(const Request *request)
+{
+    return !request->config->token || token_matches(bearer_token(request), request->config->token);
+}
+
 bool guard_admits(Request *request)
 {
     return request->config->token ? token_admits(request) : site_admits(request);

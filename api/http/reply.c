@@ -66,10 +66,8 @@ bool reply_empty(Request *request)
     return reply_text(request, MHD_HTTP_NO_CONTENT, NULL, g_string_new(NULL));
 }
 
-json_t *page_next(const Request *request, const Page *page, bool has_more)
+static json_t *page_path(const Request *request, int64_t offset)
 {
-    if (!has_more)
-        return json_null();
     g_autoptr(GString) path = g_string_new(NULL);
     g_string_append_uri_escaped(path, request->target, "/%", FALSE);
     g_string_append_c(path, '?');
@@ -81,15 +79,24 @@ json_t *page_next(const Request *request, const Page *page, bool has_more)
         g_string_append_uri_escaped(path, pair->value, NULL, FALSE);
         g_string_append_c(path, '&');
     }
-    g_string_append_printf(path, "offset=%" PRId64, page->offset + page->limit);
+    g_string_append_printf(path, "offset=%" PRId64, offset);
     return json_string(path->str);
+}
+
+void page_add_links(const Request *request, const Page *page, int64_t shown, bool has_more, json_t *reply)
+{
+    int64_t previous = MAX(MIN(page->offset, page->total) - (shown && has_more ? shown : page->limit), 0);
+    json_object_set_new(reply, "total", json_integer(page->total));
+    json_object_set_new(reply, "previous", page->offset ? page_path(request, previous) : json_null());
+    json_object_set_new(reply, "next", has_more ? page_path(request, page->offset + shown) : json_null());
 }
 
 bool reply_page(Request *request, const Page *page, const char *name, json_t *items)
 {
     bool has_more = json_array_remove(items, page->limit) == 0;
-    json_t *next = page_next(request, page, has_more);
-    return reply_json(request, MHD_HTTP_OK, json_pack("{s:o, s:o}", name, items, "next", next));
+    json_t *reply = json_pack("{s:o}", name, items);
+    page_add_links(request, page, page->limit, has_more, reply);
+    return reply_json(request, MHD_HTTP_OK, reply);
 }
 
 bool reply_problem(Request *request, int status, const char *format, ...)

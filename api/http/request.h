@@ -15,6 +15,7 @@ typedef struct Request Request;
 const Service *request_service(const Request *request);
 const char *request_path(const Request *request, const char *name); /* the part at {name} in the route's path */
 const char *request_header(const Request *request, const char *name);
+bool request_may_write(const Request *request); /* false for the read-only token */
 const char *request_base_url(Request *request); /* the service as the client reached it: "http://host:8080" */
 
 const char *request_query(const Request *request, const char *name);      /* NULL if absent */
@@ -34,14 +35,16 @@ bool request_form(Request *request, const char *const *names, Source **fields, G
 typedef struct {
     int64_t offset, limit;
     int64_t fetch; /* how many items to give reply_page: one over the limit, which shows whether there are more */
+    int64_t total; /* on all pages; for the handler to set */
 } Page;
 bool request_page(const Request *request, Page *page, GError **error);
-json_t *page_next(const Request *request, const Page *page, bool has_more); /* the next page's path, or null */
+/* Adds `total`, and the paths of the `next` and the `previous` page or null. The page holds `shown` items. */
+void page_add_links(const Request *request, const Page *page, int64_t shown, bool has_more, json_t *reply);
 
 /* These take over the value or text that they are given, and return true. */
 bool reply_json(Request *request, int status, json_t *value);
 bool reply_text(Request *request, int status, const char *content_type, GString *text);
-bool reply_page(Request *request, const Page *page, const char *name, json_t *items); /* {name: items, "next": path} */
+bool reply_page(Request *request, const Page *page, const char *name, json_t *items); /* {name: items}, and links */
 bool reply_embedded(Request *request, const char *content_type, const char *path);
 bool reply_empty(Request *request); /* 204 */
 void reply_header(Request *request, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -21,5 +21,5 @@ typedef struct {
     const char *parameters; /* all that the query may hold: "job label* format", where * marks one that may repeat */
 } Route;
 
-extern const Route history_routes[], hot_key_routes[], operations_routes[], page_routes[], plan_routes[],
-    probe_routes[], run_routes[], source_routes[], validation_routes[];
+extern const Route action_routes[], history_routes[], hot_key_routes[], operations_routes[], page_routes[],
+    plan_routes[], probe_routes[], run_routes[], source_routes[], validation_routes[];

@@ -2,6 +2,7 @@
 #include "api/http/routes.h"
 #include "api/render/catalog.h"
 #include "api/render/history.h"
+#include "service/history/totals.h"
 #include "service/keys/culprit.h"
 
 enum { HTTP_OK = 200 };
@@ -15,7 +16,15 @@ static bool get_jobs(Request *request, GError **error)
     g_autoptr(Arena) arena = arena_new();
     JobList jobs;
     return runs_list_jobs(request_service(request), order, page.offset, page.fetch, arena, &jobs, error) &&
+           totals_of_list(request_service(request), LIST_JOBS, NULL, &page.total, error) &&
            reply_page(request, &page, "jobs", job_list_json(&jobs));
+}
+
+static bool get_job(Request *request, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const JobSummary *job = totals_of_job(request_service(request), request_path(request, "job"), arena, error);
+    return job && reply_json(request, HTTP_OK, job_json(job));
 }
 
 static bool get_history(Request *request, GError **error)
@@ -29,8 +38,8 @@ static bool get_history(Request *request, GError **error)
     if (!history)
         return false;
     json_t *value = history_json(filter.job, history);
-    page.limit = history->runs.count;
-    json_object_set_new(value, "next", page_next(request, &page, history->has_older_runs));
+    page.total = history->total_runs;
+    page_add_links(request, &page, history->runs.count, history->has_older_runs, value);
     return reply_json(request, HTTP_OK, value);
 }
 
@@ -58,6 +67,7 @@ static bool get_job_advice(Request *request, GError **error)
 
 const Route history_routes[] = {
     {"GET", "/v1/jobs", get_jobs, 0, "sort " PAGE_PARAMETERS},
+    {"GET", "/v1/jobs/{job}", get_job},
     {"GET", "/v1/jobs/{job}/history", get_history, 0, "label " PAGE_PARAMETERS},
     {"GET", "/v1/jobs/{job}/advice", get_job_advice, ROUTE_HEAVY_READ, "format"},
     {0},

@@ -1,5 +1,6 @@
 #include "api/http/routes.h"
 #include "api/render/catalog.h"
+#include "service/history/totals.h"
 
 enum { POSTED_HEAD_KEYS = 100, SHOWN_HEAD_KEYS = 1000 };
 
@@ -35,6 +36,7 @@ static bool reply_snapshots(Request *request, const char *table, const char *lis
     Snapshots snapshots;
     return request_page(request, &page, error) &&
            hot_keys_list(request_service(request), table, page.offset, page.fetch, arena, &snapshots, error) &&
+           totals_of_list(request_service(request), LIST_SNAPSHOTS, table, &page.total, error) &&
            reply_page(request, &page, list_name, render_snapshots_json(snapshots));
 }
 

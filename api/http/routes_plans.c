@@ -2,6 +2,7 @@
 #include "api/render/catalog.h"
 #include "api/render/plan.h"
 #include "service/code/code.h"
+#include "service/history/totals.h"
 #include "service/plans/planner/planner.h"
 
 static StoredPlan *load_plan(Request *request, GError **error)
@@ -50,6 +51,7 @@ static bool reply_summaries(Request *request, const char *name, const char *list
     PlanSummaries plans;
     return request_page(request, &page, error) &&
            plans_list(request_service(request), name, page.offset, page.fetch, arena, &plans, error) &&
+           totals_of_list(request_service(request), LIST_PLANS, name, &page.total, error) &&
            reply_page(request, &page, list_name, render_plan_summaries_json(plans));
 }
 

@@ -4,6 +4,7 @@
 #include "api/render/ranking.h"
 #include "api/render/report.h"
 #include "service/fleet/retention.h"
+#include "service/history/totals.h"
 #include "service/keys/culprit.h"
 #include "service/runs/upload.h"
 
@@ -45,7 +46,8 @@ static bool judge_upload(const Service *service, Report *report, const GateRules
 {
     *gate = NULL;
     if (culprits_from_tables(service, report, error) &&
-        (!rules->given || (*gate = gate_run(service, report, rules, error))))
+        (!rules->given ||
+         ((*gate = gate_run(service, report, rules, error)) && gate_remember(service, *gate, true, error))))
         return true;
     g_prefix_error(error, "the run is stored as %s, but ", report->run->id);
     return false;
@@ -71,7 +73,7 @@ static bool reply_several_runs(Request *request, const Upload *upload, const Gat
                                GError **error)
 {
     const Service *service = request_service(request);
-    g_autoptr(Ranking) ranking = ranking_new(format, false);
+    g_autoptr(Ranking) ranking = ranking_new(format, false, true);
     bool has_passed = true;
     for (guint i = 0; i < upload->logs->len; i++) {
         const UploadedLog *log = &g_array_index(upload->logs, UploadedLog, i);
@@ -81,6 +83,8 @@ static bool reply_several_runs(Request *request, const Upload *upload, const Gat
             continue;
         }
         g_autoptr(Analysis) analysis = runs_load(service, log->run_id, error);
+        if (analysis && log->held_by)
+            report_note_holder(analysis->report, log->held_by);
         const Gate *gate;
         if (!analysis || !judge_upload(service, analysis->report, rules, &gate, error))
             return false;
@@ -96,9 +100,11 @@ static bool post_run(Request *request, GError **error)
 {
     GateRules rules;
     int format = read_gate_parameters(request, &rules, error);
-    if (format < 0)
+    int if_held = format < 0 ? -1 : request_query_choice(request, "if_held", "move|keep", error);
+    if (if_held < 0)
         return false;
-    const Filing filing = {request_query(request, "job"), request_query_all(request, "label")};
+    const Filing filing = {request_query(request, "job"), request_query_all(request, "label"),
+                           .leaves_held_run = if_held == 1};
     g_autoptr(Upload) upload = upload_store(request_service(request), request_body(request), &filing, error);
     if (!upload) {
         if (is_form(request))
@@ -117,6 +123,7 @@ static bool get_runs(Request *request, GError **error)
     g_autoptr(Arena) arena = arena_new();
     RunList runs;
     return runs_list(request_service(request), &filter, arena, &runs, error) &&
+           totals_of_runs(request_service(request), &filter, &page.total, error) &&
            reply_page(request, &page, "runs", run_list_json(&runs));
 }
 
@@ -158,6 +165,9 @@ static bool get_gate(Request *request, GError **error)
     int format = read_gate_parameters(request, &rules, error);
     g_autoptr(Analysis) analysis = format < 0 ? NULL : load_run(request, error);
     const Gate *gate = analysis ? gate_run(request_service(request), analysis->report, &rules, error) : NULL;
+    /* A full disk must not keep the verdict from the caller. */
+    if (gate && request_may_write(request))
+        gate_remember(request_service(request), gate, false, NULL);
     return gate && reply_gate(request, gate->status == GATE_PASSED ? HTTP_OK : HTTP_CONFLICT, format, gate);
 }
 
@@ -180,7 +190,7 @@ static bool get_comparison(Request *request, GError **error)
 }
 
 const Route run_routes[] = {
-    {"POST", "/v1/runs", post_run, ROUTE_WRITES | ROUTE_HEAVY, "job label* " GATE_PARAMETERS},
+    {"POST", "/v1/runs", post_run, ROUTE_WRITES | ROUTE_HEAVY, "job label* if_held " GATE_PARAMETERS},
     {"GET", "/v1/runs", get_runs, 0, "job label " PAGE_PARAMETERS},
     {"GET", "/v1/runs/{id}", get_run},
     {"DELETE", "/v1/runs/{id}", delete_run, ROUTE_WRITES},

@@ -1,6 +1,7 @@
 #include "api/http/routes.h"
 #include "api/render/verdict.h"
 #include "service/code/validation_code.h"
+#include "service/history/totals.h"
 #include "service/kernel/validate.h"
 #include "service/plans/plans.h"
 
@@ -21,7 +22,8 @@ static bool post_validation(Request *request, GError **error)
 static bool get_validations(Request *request, GError **error)
 {
     Page page;
-    if (!request_page(request, &page, error))
+    if (!request_page(request, &page, error) ||
+        !totals_of_list(request_service(request), LIST_VALIDATIONS, request_path(request, "name"), &page.total, error))
         return false;
     json_t *verdicts =
         validate_list_verdicts(request_service(request), request_path(request, "name"), page.offset, page.fetch, error);

@@ -3,6 +3,14 @@
 #include "api/render/history.h"
 #include "api/render/report.h"
 
+static json_t *acceptance_json(const GateFinding *item)
+{
+    if (!item->acceptance)
+        return NULL;
+    return json_pack("{s:s, s:s, s:s}", "state", acceptance_state_name(item->acceptance_state), "reason",
+                     item->acceptance->reason, "until", item->acceptance->until);
+}
+
 static json_t *finding_json(const GateFinding *item)
 {
     json_t *rules = json_array();
@@ -10,11 +18,12 @@ static json_t *finding_json(const GateFinding *item)
         if (item->broken & rule)
             json_array_append_new(rules, json_string(gate_rule_name(rule)));
     const Reading *reading = &item->reading;
-    return json_pack("{s:s, s:s, s:s, s:I, s:I, s:s, s:o, s:I, s:s*, s:o, s:s}", "id", reading->id, "title",
+    double shown_ratio = item->broken & RULE_MAX_RATIO ? reading_ratio(reading) : reading->ratio;
+    return json_pack("{s:s, s:s, s:s, s:I, s:I, s:s, s:o, s:I, s:s*, s:o, s:o*, s:s}", "id", reading->id, "title",
                      reading->title, "cause", cause_name(reading->cause), "stage_id", reading->stage_id, "attempt",
-                     reading->attempt, "severity", severity_name(reading->severity), "ratio",
-                     ratio_json(reading->ratio), "lost_ms", reading->lost_ms, "trend", trend_name(item->trend), "rules",
-                     rules, "detail", item->detail);
+                     reading->attempt, "severity", severity_name(reading->severity), "ratio", ratio_json(shown_ratio),
+                     "lost_ms", reading->lost_ms, "trend", trend_name(item->trend), "rules", rules, "acceptance",
+                     acceptance_json(item), "detail", item->detail);
 }
 
 static json_t *rules_json(const Gate *gate)
@@ -31,7 +40,7 @@ static json_t *rules_json(const Gate *gate)
 json_t *gate_json(const Gate *gate)
 {
     json_t *breaches = json_array(), *tolerated = json_array(), *notes = json_array();
-    for (uint32_t i = 0; i < gate->report->finding_count; i++)
+    for (uint32_t i = 0; i < gate->finding_count; i++)
         json_array_append_new(gate->findings[i].broken ? breaches : tolerated, finding_json(&gate->findings[i]));
     for (uint32_t i = 0; i < gate->note_count; i++)
         json_array_append_new(notes, json_string(gate->notes[i]));
@@ -40,12 +49,18 @@ json_t *gate_json(const Gate *gate)
                      rules_json(gate));
 }
 
+static void append_finding(Prose *prose, const GateFinding *item)
+{
+    const char *excuse = item->acceptance_state == ACCEPTANCE_HOLDS ? "Accepted" : "Tolerated";
+    prose_item(prose, "%s: stage %" G_GINT64_FORMAT ", %s (%s). %s", item->broken ? "Breach" : excuse,
+               item->reading.stage_id, item->reading.title, item->reading.id, item->detail);
+}
+
 static void append_findings(Prose *prose, const Gate *gate, bool breaches)
 {
-    for (const GateFinding *item = gate->findings; item < gate->findings + gate->report->finding_count; item++)
+    for (const GateFinding *item = gate->findings; item < gate->findings + gate->finding_count; item++)
         if ((item->broken != 0) == breaches)
-            prose_item(prose, "%s: stage %" G_GINT64_FORMAT ", %s. %s", breaches ? "Breach" : "Tolerated",
-                       item->reading.stage_id, item->reading.title, item->detail);
+            append_finding(prose, item);
 }
 
 void gate_append(Prose *prose, const Gate *gate)
@@ -57,7 +72,7 @@ void gate_append(Prose *prose, const Gate *gate)
         prose_paragraph(prose, "%s The baseline is run %s.", gate->summary, gate->baseline_run);
     else
         prose_paragraph(prose, "%s", gate->summary);
-    if (gate->report->finding_count)
+    if (gate->finding_count)
         prose_gap(prose);
     append_findings(prose, gate, true);
     append_findings(prose, gate, false);

@@ -10,17 +10,35 @@ json_t *ratio_json(double ratio)
     return json_real(round(ratio * 10) / 10);
 }
 
+static json_t *slow_tasks_json(const SlowTasks *slow)
+{
+    if (!slow->count)
+        return json_null();
+    return json_pack("{s:I, s:s, s:I}", "count", slow->count, "severity", severity_name(slow->severity), "lost_ms",
+                     slow->lost_ms);
+}
+
+static json_t *run_result_json(const RunSummary *run)
+{
+    static const char *const marks[] = {[MARK_FAILED] = "failed", [MARK_EXCUSED] = "excused"};
+    return json_pack("{s:s, s:s, s:I, s:s, s:o, s:I, s:s?, s:o, s:I, s:s?}", "verdict",
+                     run_verdict_name(run_summary_verdict(run)), "outcome", outcome_name(run->outcome), "findings",
+                     run->findings, "severity", severity_name(run->severity), "max_ratio", ratio_json(run->max_ratio),
+                     "lost_ms", run->lost_ms, "headline", run->headline, "slow_tasks", slow_tasks_json(&run->slow),
+                     "unjudged_stages", run->unjudged_stages, "gate", marks[run->gate_mark]);
+}
+
 json_t *run_summary_json(const RunSummary *run)
 {
     json_t *labels = run->labels_json ? json_loads(run->labels_json, 0, NULL) : NULL;
-    return json_pack("{s:s?, s:s?, s:s?, s:s?, s:s?, s:o, s:b, s:b, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:s, s:o, s:I, "
-                     "s:s?}",
-                     "id", run->id, "job", run->job, "app_id", run->app_id, "app_name", run->app_name, "spark_version",
-                     run->spark_version, "labels", labels ? labels : json_object(), "complete", run->complete,
-                     "aborted", run->aborted, "start_ms", run->start_ms, "end_ms", run->end_ms, "stored_ms",
-                     run->stored_ms, "events", run->events, "stages", run->stages, "input_rows", run->input_rows,
-                     "findings", run->findings, "severity", severity_name(run->severity), "max_ratio",
-                     ratio_json(run->max_ratio), "lost_ms", run->lost_ms, "headline", run->headline);
+    json_t *value =
+        json_pack("{s:s?, s:s?, s:s?, s:s?, s:s?, s:o, s:b, s:b, s:I, s:I, s:I, s:I, s:I, s:I}", "id", run->id, "job",
+                  run->job, "app_id", run->app_id, "app_name", run->app_name, "spark_version", run->spark_version,
+                  "labels", labels ? labels : json_object(), "complete", run->complete, "aborted",
+                  run->outcome == OUTCOME_FAILED, "start_ms", run->start_ms, "end_ms", run->end_ms, "stored_ms",
+                  run->stored_ms, "events", run->events, "stages", run->stages, "input_rows", run->input_rows);
+    json_object_update_new(value, run_result_json(run));
+    return value;
 }
 
 json_t *run_list_json(const RunList *runs)
@@ -31,14 +49,15 @@ json_t *run_list_json(const RunList *runs)
     return items;
 }
 
-static json_t *job_json(const JobSummary *job)
+json_t *job_json(const JobSummary *job)
 {
     json_t *recent = json_array();
     for (uint32_t i = job->recent_count; i-- > 0;)
         json_array_append_new(recent, json_integer(job->recent_lost_ms[i]));
-    return json_pack("{s:s, s:I, s:I, s:I, s:o, s:o}", "job", job->name, "runs", job->runs, "lost_ms", job->lost_ms,
-                     "total_lost_ms", job->total_lost_ms, "recent_lost_ms", recent, "newest_run",
-                     run_summary_json(&job->newest));
+    return json_pack("{s:s, s:I, s:I, s:I, s:o, s:o, s:o?}", "job", job->name, "runs", job->runs, "lost_ms",
+                     job->lost_ms, "total_lost_ms", job->total_lost_ms, "recent_lost_ms", recent, "newest_run",
+                     run_summary_json(&job->newest), "newest_whole_run",
+                     job->newest_whole ? run_summary_json(job->newest_whole) : NULL);
 }
 
 json_t *job_list_json(const JobList *jobs)
@@ -108,8 +127,9 @@ json_t *run_comparison_json(const RunComparison *comparison)
     json_t *findings = json_array();
     for (uint32_t i = 0; i < comparison->change_count; i++)
         json_array_append_new(findings, change_json(&comparison->changes[i]));
-    return json_pack("{s:o, s:o, s:s, s:o}", "run", run_summary_json(&comparison->run), "baseline",
-                     run_summary_json(&comparison->baseline), "summary", comparison->summary, "findings", findings);
+    return json_pack("{s:o, s:o, s:b, s:o, s:s, s:o}", "run", run_summary_json(&comparison->run), "baseline",
+                     run_summary_json(&comparison->baseline), "swapped", comparison->is_swapped, "passed_over",
+                     run_list_json(&comparison->passed_over), "summary", comparison->summary, "findings", findings);
 }
 
 void run_comparison_append(Prose *prose, const RunComparison *comparison)
@@ -117,6 +137,11 @@ void run_comparison_append(Prose *prose, const RunComparison *comparison)
     prose_heading(prose, TONE_PLAIN, "Run %s of %s, against %s", comparison->run.id, comparison->run.job,
                   comparison->baseline.id);
     prose_paragraph(prose, "%s", comparison->summary);
+    if (comparison->is_swapped)
+        prose_paragraph(prose, "Run %s started first, so it is the baseline.", comparison->baseline.id);
+    const RunList *passed_over = &comparison->passed_over;
+    for (const RunSummary *run = passed_over->items; run < passed_over->items + passed_over->count; run++)
+        prose_paragraph(prose, "Run %s was passed over, since %s.", run->id, outcome_clause(run->outcome));
     for (const Change *change = comparison->changes; change < comparison->changes + comparison->change_count;
          change++) {
         prose_heading(prose, TONE_PLAIN, "%s: %s", change_trend_name(change->trend), change->title);

@@ -9,6 +9,7 @@
 
 json_t *run_summary_json(const RunSummary *run);
 json_t *run_list_json(const RunList *runs);
+json_t *job_json(const JobSummary *job);
 json_t *job_list_json(const JobList *jobs);
 json_t *history_json(const char *job, const History *history);
 

@@ -75,7 +75,8 @@ static void append_finding(GString *out, const char *job, const GateFinding *ite
         g_string_append(out, "      <system-out>");
     }
     append_line(out, item->detail);
-    append_line(out, finding->summary);
+    if (finding->summary)
+        append_line(out, finding->summary);
     if (finding->advice_count)
         append_fix(out, finding->advice);
     g_string_append_printf(out, "</%s>\n    </testcase>\n", item->broken ? "failure" : "system-out");
@@ -84,12 +85,12 @@ static void append_finding(GString *out, const char *job, const GateFinding *ite
 void junit_append_suite(GString *suites, const Gate *gate)
 {
     const Report *report = gate->report;
-    open_suite(suites, report->job, report->finding_count + 1, gate->breach_count, !gate->saw_all);
+    open_suite(suites, report->job, gate->finding_count + 1, gate->breach_count, gate->doubt != NULL);
     open_case(suites, report->job, LOG_CASE);
-    if (!gate->saw_all)
-        append_error(suites, "incomplete", "The log is incomplete, so it may hide skew.");
+    if (gate->doubt)
+        append_error(suites, gate->outcome == OUTCOME_FAILED ? "failed" : "incomplete", gate->doubt);
     g_string_append(suites, "    </testcase>\n");
-    for (uint32_t i = 0; i < report->finding_count; i++)
+    for (uint32_t i = 0; i < gate->finding_count; i++)
         append_finding(suites, report->job, &gate->findings[i]);
     g_string_append_printf(suites, "    <system-out>Skew gate %s. ", gate_status_name(gate->status));
     append_line(suites, gate->summary);

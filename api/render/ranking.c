@@ -7,7 +7,7 @@
 typedef struct {
     const char *path;
     const char *why_unreadable;
-    RunSummary run;
+    RunSummary run;          /* of its text, only `job` and `headline` are kept */
     const char *gate_status; /* NULL without a gate */
     json_t *json;            /* the report in JSON, or */
     const char *text;        /* in another format */
@@ -15,7 +15,7 @@ typedef struct {
 
 struct Ranking {
     OutputFormat format;
-    bool colour;
+    bool colour, with_details;
     Arena *arena;
     GArray *reports, *unreadable;
     bool is_gated;
@@ -33,11 +33,11 @@ static const Entry *first(const GArray *entries)
     return (const Entry *)entries->data;
 }
 
-Ranking *ranking_new(OutputFormat format, bool colour)
+Ranking *ranking_new(OutputFormat format, bool colour, bool with_details)
 {
     Arena *arena = arena_new();
     Ranking *ranking = arena_array(arena, Ranking, 1);
-    *ranking = (Ranking){format, colour, arena, new_entries(), new_entries()};
+    *ranking = (Ranking){format, colour, with_details, arena, new_entries(), new_entries()};
     return ranking;
 }
 
@@ -67,7 +67,7 @@ static const char *render_report(Ranking *ranking, const char *path, const Repor
     Prose prose = prose_for(ranking, text);
     if (ranking->format == OUTPUT_JUNIT) {
         junit_append_suite(text, gate);
-    } else {
+    } else if (ranking->with_details) {
         prose_heading(&prose, TONE_PLAIN, "Log %s", path);
         gated_report_append(&prose, report, gate);
     }
@@ -77,12 +77,9 @@ static const char *render_report(Ranking *ranking, const char *path, const Repor
 void ranking_add(Ranking *ranking, const char *path, const Report *report, const Gate *gate)
 {
     RunSummary run = run_summary_of(report);
-    Entry entry = {keep_path(ranking, path), .run = {.job = arena_strdup(ranking->arena, run.job),
-                                                     .complete = run.complete,
-                                                     .findings = run.findings,
-                                                     .lost_ms = run.lost_ms,
-                                                     .severity = run.severity,
-                                                     .max_ratio = run.max_ratio}};
+    Entry entry = {keep_path(ranking, path), .run = run};
+    entry.run.job = arena_strdup(ranking->arena, run.job);
+    entry.run.headline = arena_strdup(ranking->arena, run.headline);
     if (gate) {
         entry.gate_status = gate_status_name(gate->status);
         ranking->is_gated = true;
@@ -112,6 +109,9 @@ static int compare_entries(const void *a, const void *b)
         return left->run.severity > right->run.severity ? -1 : 1;
     if (left->run.lost_ms != right->run.lost_ms)
         return left->run.lost_ms > right->run.lost_ms ? -1 : 1;
+    RunVerdict verdicts[] = {run_summary_verdict(&left->run), run_summary_verdict(&right->run)};
+    if (verdicts[0] != verdicts[1])
+        return verdicts[0] < verdicts[1] ? -1 : 1;
     return strcmp(left->path, right->path);
 }
 
@@ -138,25 +138,45 @@ static GString *render_junit(const Ranking *ranking)
     return junit_close(suites);
 }
 
-static void add_row(GPtrArray *cells, const Ranking *ranking, const char *const row[6])
+enum { COLUMNS = 7 };
+
+static void add_row(GPtrArray *cells, const Ranking *ranking, const char *const row[COLUMNS])
 {
-    for (int column = ranking->is_gated ? 0 : 1; column < 6; column++)
+    for (int column = ranking->is_gated ? 0 : 1; column < COLUMNS; column++)
         g_ptr_array_add(cells, g_strdup(row[column]));
+}
+
+static const char *severity_cell(const RunSummary *run)
+{
+    static const char *const words[] = {[RUN_UNKNOWN] = "unknown",
+                                        [RUN_SLOW_TASK] = "slow task",
+                                        [RUN_PARTLY_JUDGED] = "none seen",
+                                        [RUN_EVEN] = "no skew"};
+    return run->findings ? severity_name(run->severity) : words[run_summary_verdict(run)];
+}
+
+static const char *worst_cell(const RunSummary *run, Arena *arena)
+{
+    const char *doubt = outcome_clause(run->outcome);
+    if (!run->headline)
+        return doubt ? doubt : run->unjudged_stages ? "some stages could not be judged" : "-";
+    const char *more = run->findings > 1 ? arena_printf(arena, ", and %s more", count_text(run->findings - 1)) : "";
+    return arena_printf(arena, "%s%s%s%s", run->headline, more, doubt ? "; " : "", doubt ? doubt : "");
 }
 
 static void append_table(Prose *prose, const Ranking *ranking)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    add_row(cells, ranking, (const char *[]){"Gate", "Severity", "Lost", "Ratio", "Job", "Log"});
+    add_row(cells, ranking, (const char *[]){"Gate", "Severity", "Lost", "Ratio", "Job", "Log", "Worst"});
     for (const Entry *entry = first(ranking->reports); entry->path; entry++) {
         const RunSummary *run = &entry->run;
         const char *ratio = run->findings ? arena_printf(ranking->arena, "%.1f", run->max_ratio) : "-";
-        const char *log = arena_printf(ranking->arena, "%s%s", entry->path, run->complete ? "" : " (incomplete)");
+        int64_t lost_ms = run->findings ? run->lost_ms : run->slow.lost_ms;
         add_row(cells, ranking,
-                (const char *[]){entry->gate_status, run->findings ? severity_name(run->severity) : "no skew",
-                                 run->findings ? duration_text(run->lost_ms) : "-", ratio, run->job, log});
+                (const char *[]){entry->gate_status, severity_cell(run), run->headline ? duration_text(lost_ms) : "-",
+                                 ratio, run->job, entry->path, worst_cell(run, ranking->arena)});
     }
-    prose_table(prose, ranking->is_gated ? "llrrll" : "lrrll", cells);
+    prose_table(prose, ranking->is_gated ? "llrrlll" : "lrrlll", cells);
 }
 
 static GString *render_prose(const Ranking *ranking)
@@ -168,6 +188,10 @@ static GString *render_prose(const Ranking *ranking)
         prose_gap(&prose);
     for (const Entry *entry = first(ranking->unreadable); entry->path; entry++)
         prose_item(&prose, "Not read: %s: %s", entry->path, entry->why_unreadable);
+    if (!ranking->with_details) {
+        prose_paragraph(&prose, "For the cause and the fix, analyze one log, or add --details for all.");
+        return prose.out;
+    }
     for (const Entry *entry = first(ranking->reports); entry->path; entry++) {
         prose_gap(&prose);
         g_string_append(prose.out, entry->text);

@@ -6,7 +6,8 @@
 
 typedef struct Ranking Ranking;
 
-Ranking *ranking_new(OutputFormat format, bool colour);
+/* Text and Markdown have each log's report only `with_details`; JSON and JUnit always do. */
+Ranking *ranking_new(OutputFormat format, bool colour, bool with_details);
 void ranking_free(Ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 

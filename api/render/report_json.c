@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "api/render/report.h"
+#include "model/history.h"
 
 #define INTEGER(value) ((json_int_t)(value))
 
@@ -210,6 +211,7 @@ static json_t *finding_json(const Finding *finding)
                             rounded(finding->ratio, 10), "lost_ms", INTEGER(finding->lost_ms), "title", finding->title,
                             "summary", finding->summary);
     add_where(out, finding);
+    json_object_set_new(out, "peak_ratio", json_real(finding->peak_ratio));
     add_operator(out, finding);
     add_functions(out, finding->node);
     add_measures(out, finding);
@@ -219,17 +221,45 @@ static json_t *finding_json(const Finding *finding)
     return out;
 }
 
+/* A gate with a low `max_ratio` needs these of its baseline. */
+static json_t *even_operators_json(const Report *report)
+{
+    json_t *operators = json_array();
+    for (const Finding *even = report->even; even < report->even + report->even_count; even++)
+        if (even->peak_ratio > 0)
+            json_array_append_new(operators, json_pack("{s:s, s:s, s:f}", "id", even->id, "title", even->title,
+                                                       "peak_ratio", even->peak_ratio));
+    return operators;
+}
+
+static void add_run_result(json_t *run, const Report *report)
+{
+    g_autoptr(Arena) arena = arena_new();
+    RunSummary summary = run_summary_of(report);
+    json_object_update_new(
+        run, json_pack("{s:s, s:s, s:s?, s:I}", "verdict", run_verdict_name(run_summary_verdict(&summary)), "outcome",
+                       outcome_name(summary.outcome), "outcome_detail", run_outcome_explain(report->run, arena),
+                       "input_rows", INTEGER(summary.input_rows)));
+    if (report->held_by)
+        json_object_set_new(run, g_str_equal(report->held_by, report->job) ? "kept_by" : "moved_from",
+                            json_string(report->held_by));
+}
+
 json_t *report_json(const Report *report)
 {
     const Run *run = report->run;
     json_t *findings = json_array();
     for (uint32_t i = 0; i < report->finding_count; i++)
         json_array_append_new(findings, finding_json(&report->findings[i]));
-    return json_pack("{s:{s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:b, s:o, s:I, s:I, s:I, s:{s:b, s:b, s:I}}, s:o}", "run",
-                     "id", run->id, "job", report->job, "app_id", run->app_id, "app_attempt", run->app_attempt,
-                     "app_name", run->app_name, "spark_version", run->spark_version, "complete", run->complete,
-                     "warnings", strings_json(report->warnings, report->warning_count), "start_ms",
-                     INTEGER(run->start_ms), "end_ms", INTEGER(run->end_ms), "stages", INTEGER(run->stage_count), "aqe",
-                     "enabled", report->aqe_enabled, "skew_join_enabled", report->skew_join_enabled, "split_partitions",
-                     INTEGER(report->split_partitions), "findings", findings);
+    json_t *out =
+        json_pack("{s:{s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:b, s:o, s:I, s:I, s:I, s:{s:b, s:b, s:I}}, s:o}", "run",
+                  "id", run->id, "job", report->job, "app_id", run->app_id, "app_attempt", run->app_attempt, "app_name",
+                  run->app_name, "spark_version", run->spark_version, "complete", run->complete, "warnings",
+                  strings_json(report->warnings, report->warning_count), "start_ms", INTEGER(run->start_ms), "end_ms",
+                  INTEGER(run->end_ms), "stages", INTEGER(run->stage_count), "aqe", "enabled", report->aqe_enabled,
+                  "skew_join_enabled", report->skew_join_enabled, "split_partitions", INTEGER(report->split_partitions),
+                  "findings", findings);
+    add_run_result(json_object_get(out, "run"), report);
+    json_object_set_new(out, "even_operators", even_operators_json(report));
+    return out;
 }

@@ -5,6 +5,7 @@
 #include "api/render/report.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/outcome.h"
 
 enum { WIDTH = 100, INDENT = 9, FINDINGS_TOLD = 3, FINDINGS_LISTED = 20, BAR_WIDTH = 30, BINS_EACH = 2, KEYS_TOLD = 3 };
 
@@ -216,11 +217,17 @@ static void tell_run(Prose *prose, const Report *report)
     for (uint32_t i = 0; i < report->finding_count; i++)
         problems += report->findings[i].severity > SEVERITY_INFO;
     g_autofree char *found = g_strdup_printf("%s %s", count_text(problems), problems == 1 ? "finding" : "findings");
-    const char *none = run->stage_count == 0 ? "no stages to judge"
-                       : run->complete       ? "no skew to fix"
-                                             : "no skew so far";
-    prose_heading(prose, problems || !run->complete ? TONE_PLAIN : TONE_GOOD, "%s: %s%s", report->job,
-                  problems ? found : none, run->complete ? "" : ", in an incomplete log");
+    RunOutcome outcome = run_outcome(run);
+    if (outcome != OUTCOME_WHOLE)
+        prose_heading(prose, TONE_DOUBTFUL, "%s: %s%s %s", report->job, problems ? found : "could not tell",
+                      problems ? ", and maybe more:" : ", since", outcome_clause(outcome));
+    else if (problems)
+        prose_heading(prose, TONE_PLAIN, "%s: %s", report->job, found);
+    else if (report->unjudged_count)
+        prose_heading(prose, TONE_DOUBTFUL, "%s: no skew seen, but %s %s could not be judged", report->job,
+                      count_text(report->unjudged_count), report->unjudged_count == 1 ? "stage" : "stages");
+    else
+        prose_heading(prose, TONE_GOOD, "%s: no skew to fix", report->job);
     g_autofree char *split = g_strdup_printf(", and split %s %s", count_text(report->split_partitions),
                                              report->split_partitions == 1 ? "partition" : "partitions");
     tell(prose, "Run", "%s, Spark %s, %s %s in %s. AQE was %s%s.", run->app_id ? run->app_id : run->id,
@@ -230,6 +237,9 @@ static void tell_run(Prose *prose, const Report *report)
          : report->skew_join_enabled ? "on"
                                      : "on without its skew rule",
          report->split_partitions ? split : "");
+    g_autoptr(Arena) arena = arena_new();
+    if (outcome == OUTCOME_FAILED || outcome == OUTCOME_LOST_EVENTS)
+        tell(prose, "Note", "%s", run_outcome_explain(run, arena));
     uint32_t failed = 0;
     for (uint32_t i = 0; i < run->stage_count; i++)
         failed += run->stages[i].status == STAGE_FAILED;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/source.h"
-#include "model/history.h"
+#include "model/reading.h"
 
 typedef struct SavedReports {
     RunReadings *items; /* one, or one for each application of a folder */

@@ -1,6 +1,7 @@
 /* What became of each finding between two runs: did the fix work, and if not, what is left? */
 #pragma once
 
+#include "model/trend.h"
 #include "service/runs/runs.h"
 
 typedef enum {
@@ -32,7 +33,9 @@ typedef struct {
 } Change;
 
 typedef struct {
-    RunSummary run, baseline;
+    RunSummary run, baseline; /* of stored runs, `baseline` is the one that started first */
+    bool is_swapped;          /* the run that was asked about is `baseline`, since the other started later */
+    RunList passed_over;      /* the runs between the two that could not tell, newest first */
     const char *summary;
     Change *changes; /* the run's findings, worst first; then the baseline's others */
     uint32_t change_count;

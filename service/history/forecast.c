@@ -3,15 +3,12 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "model/history_factors.h"
 
-enum { MIN_POINTS = 3, MAX_POINTS = 20, HORIZON_RUNS = 30, HORIZON_DAYS = 90, DAY_MS = 24 * 3600 * 1000 };
-
-/* Compressed, so several times this in memory: more than a task's share of a usual executor. */
-static const int64_t large_partition_bytes = 2 * GIB;
-static const double min_rising_pairs = 0.75, min_growth = 0.2;
+enum { DAY_MS = 24 * 3600 * 1000 };
 
 typedef struct {
-    Reading readings[MAX_POINTS]; /* newest first */
+    Reading readings[GROWTH_MAX_RUNS]; /* newest first */
     int64_t newest_start_ms, oldest_start_ms;
     int count;
 } Stretch;
@@ -20,7 +17,7 @@ typedef struct {
 static Stretch latest_stretch(const Track *track)
 {
     Stretch stretch = {0};
-    for (uint32_t i = track->point_count; i-- > 0 && stretch.count < MAX_POINTS;) {
+    for (uint32_t i = track->point_count; i-- > 0 && stretch.count < GROWTH_MAX_RUNS;) {
         const Point *point = &track->points[i];
         if (reading_is_skewed(point->sighting.reading) && point->sighting.reading->finished) {
             stretch.oldest_start_ms = point->sighting.run->start_ms;
@@ -43,24 +40,24 @@ static int64_t hot_bytes(const Stretch *stretch, int age)
  * rise, as they do not after a single step. */
 static int64_t steady_growth(const Stretch *stretch)
 {
-    int64_t slopes[MAX_POINTS * MAX_POINTS / 2];
+    int64_t slopes[GROWTH_MAX_RUNS * GROWTH_MAX_RUNS / 2];
     size_t rising = 0, pairs = 0;
     for (int newer = 0; newer < stretch->count; newer++)
         for (int older = newer + 1; older < stretch->count; older++, pairs++)
             if (hot_bytes(stretch, newer) > hot_bytes(stretch, older))
                 slopes[rising++] = (hot_bytes(stretch, newer) - hot_bytes(stretch, older)) / (older - newer);
-    if (stretch->count < MIN_POINTS || rising < pairs * min_rising_pairs)
+    if (stretch->count < GROWTH_MIN_RUNS || rising < pairs * GROWTH_RISING_PAIRS)
         return 0;
     int64_t slope = distribution_of(slopes, rising, pairs - rising).lower_median;
     int oldest = stretch->count - 1;
-    double enough = hot_bytes(stretch, oldest) * min_growth;
+    double enough = hot_bytes(stretch, oldest) * GROWTH_LEAST;
     return (double)slope * oldest >= enough && hot_bytes(stretch, 0) - hot_bytes(stretch, oldest) >= enough ? slope : 0;
 }
 
 /* The size at which the hot partition would lose that much time, at its median cost for each byte. */
 static int64_t bytes_that_lose(const Stretch *stretch, int64_t lost_ms)
 {
-    int64_t sizes[MAX_POINTS];
+    int64_t sizes[GROWTH_MAX_RUNS];
     for (int age = 0; age < stretch->count; age++) {
         const Reading *reading = &stretch->readings[age];
         sizes[age] = quantity_round((double)reading->hot_bytes * lost_ms / MAX(reading->lost_ms, 1));
@@ -81,8 +78,8 @@ static Trouble next_trouble(const Stretch *stretch, const Settings *settings, Ar
          arena_printf(arena, "cost %s a run", duration_text(settings->medium_ms))},
         {bytes_that_lose(stretch, settings->high_ms),
          arena_printf(arena, "cost %s a run", duration_text(settings->high_ms))},
-        {large_partition_bytes, arena_printf(arena, "pass %s, where a task is likely to spill or run out of memory,",
-                                             bytes_text(large_partition_bytes))},
+        {LARGE_PARTITION_BYTES, arena_printf(arena, "pass %s, where a task is likely to spill or run out of memory,",
+                                             bytes_text(LARGE_PARTITION_BYTES))},
     };
     Trouble next = {INT64_MAX};
     for (size_t i = 0; i < G_N_ELEMENTS(troubles); i++)
@@ -104,7 +101,7 @@ static const char *outlook(const Stretch *stretch, int64_t growth_bytes, const S
         return "It is already large enough for its task to spill or run out of memory.";
     double runs = ceil((double)(trouble.bytes - hot_bytes(stretch, 0)) / growth_bytes);
     double days = runs * days_between_runs(stretch);
-    if (runs > HORIZON_RUNS && days > HORIZON_DAYS && hot_bytes(stretch, 0) < large_partition_bytes)
+    if (runs > HORIZON_RUNS && days > HORIZON_DAYS && hot_bytes(stretch, 0) < LARGE_PARTITION_BYTES)
         return NULL;
     if (runs <= 1)
         return arena_printf(arena, "At this rate it will %s in the next run.", trouble.outcome);
@@ -116,7 +113,7 @@ static const char *outlook(const Stretch *stretch, int64_t growth_bytes, const S
 void forecast_growth(Track *track, const Settings *settings, Arena *arena)
 {
     Stretch stretch = latest_stretch(track);
-    if (track->trend == TREND_FIXED || !(track->growth_bytes = steady_growth(&stretch)))
+    if (!trend_is_open(track->trend) || !(track->growth_bytes = steady_growth(&stretch)))
         return;
     const char *ahead = outlook(&stretch, track->growth_bytes, settings, arena);
     if (ahead)

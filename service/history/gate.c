@@ -1,11 +1,10 @@
 #include "service/history/gate.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/units.h"
-#include "parsers/report/saved_report.h"
-#include "service/runs/lookup.h"
+#include "model/history_factors.h"
+#include "service/history/words.h"
 
 const char *gate_rule_name(GateRule rule)
 {
@@ -36,178 +35,243 @@ bool gate_rules_parse(const char *fail_on, const char *max_ratio, const char *ba
     return true;
 }
 
-static unsigned broken_rules(const GateRules *rules, const Reading *reading, Trend trend)
+/* One operator under judgement. */
+typedef struct {
+    const GateRules *rules;
+    Sighting now;
+    Sighting before;     /* in the run that it is held against */
+    bool is_long_before; /* that run is not the baseline, but the first of a series of small steps */
+    Worsening worsening;
+    Trend trend;
+} Case;
+
+/* Where the operator last changed, as of the baseline. Each step since was too small to count, but their sum may. */
+static Sighting start_of_steady_stretch(const Baseline *baseline, const Reading *reading)
 {
+    uint32_t length = 0;
+    while (length < baseline->earlier_count &&
+           reading_is_skewed(sighting_in(&baseline->earlier[length], reading).reading))
+        length++;
+    Sighting start = {0};
+    for (int64_t age = length; age >= 0; age--) {
+        Sighting next = sighting_in(age ? &baseline->earlier[age - 1] : baseline->readings, reading);
+        if (trend_between(start, next) != TREND_STEADY ||
+            worsening_between(start.reading, next.reading) != WORSENING_NONE)
+            start = next;
+    }
+    return start;
+}
+
+/* Sets the trend and the worsening, and returns whether the operator is new or worse. */
+static bool hold_against(Case *item, Sighting before)
+{
+    item->before = before;
+    item->trend = trend_between(before, item->now);
+    if (reading_is_skewed(before.reading) && reading_is_skewed(item->now.reading))
+        item->worsening = worsening_between(before.reading, item->now.reading);
+    if (item->worsening == WORSENING_SEVERITY && item->rules->given & RULE_FAIL_ON)
+        item->trend = TREND_WORSE;
+    return item->trend == TREND_NEW || item->trend == TREND_WORSE;
+}
+
+static bool is_over_max_ratio(const GateRules *rules, const Reading *reading)
+{
+    return rules->given & RULE_MAX_RATIO && reading_ratio(reading) > rules->max_ratio;
+}
+
+/* An operator that is skewed in neither run has no trend, but a low `max_ratio` still holds for it. */
+static Trend trend_below_findings(const Case *item)
+{
+    const Reading *before = item->before.reading;
+    if (!before || !is_over_max_ratio(item->rules, before))
+        return TREND_NEW;
+    return reading_ratio(item->now.reading) > reading_ratio(before) * NOTABLE_CHANGE ? TREND_WORSE : TREND_STEADY;
+}
+
+static void find_trend(Case *item, const Baseline *baseline)
+{
+    const Reading *reading = item->now.reading;
+    if (hold_against(item, baseline ? sighting_in(baseline->readings, reading) : (Sighting){0}))
+        return;
+    if (!reading_is_skewed(reading)) {
+        if (!reading_is_skewed(item->before.reading) && is_over_max_ratio(item->rules, reading))
+            item->trend = trend_below_findings(item);
+        return;
+    }
+    Case long_view = {item->rules, item->now, .is_long_before = true};
+    if (baseline && item->trend == TREND_STEADY && hold_against(&long_view, start_of_steady_stretch(baseline, reading)))
+        *item = long_view;
+}
+
+static unsigned broken_rules(const Case *item)
+{
+    const GateRules *rules = item->rules;
+    const Reading *reading = item->now.reading;
     bool has_baseline = rules->given & RULE_BASELINE;
-    if (reading->cause == CAUSE_SLOW_TASK || (has_baseline && trend != TREND_NEW && trend != TREND_WORSE))
+    if (has_baseline && item->trend != TREND_NEW && item->trend != TREND_WORSE)
         return 0;
-    unsigned broken = (reading->severity >= rules->fail_on ? RULE_FAIL_ON : 0) |
-                      (reading->ratio > rules->max_ratio ? RULE_MAX_RATIO : 0);
-    broken &= rules->given;
+    unsigned broken = is_over_max_ratio(rules, reading) ? RULE_MAX_RATIO : 0;
+    bool has_severity = reading->is_finding && reading->cause != CAUSE_SLOW_TASK;
+    if (rules->given & RULE_FAIL_ON && has_severity && reading->severity >= rules->fail_on)
+        broken |= RULE_FAIL_ON;
     /* Beside other rules, a baseline only chooses the findings that they look at. */
     return has_baseline && (broken || rules->given == RULE_BASELINE) ? broken | RULE_BASELINE : broken;
 }
 
-static void describe_trend(GString *text, const GateFinding *item, const Reading *before)
+static void describe_trend(GString *text, const Case *item, Arena *arena)
 {
-    if (item->trend == TREND_NEW)
-        g_string_append(text, " It is new.");
-    else if (item->trend == TREND_FIXED)
-        g_string_append(text, " It was skewed in the baseline.");
-    else if (item->trend != TREND_NONE)
-        g_string_append_printf(text, " It is %s: one task holds %.3g%% of the data, against %.3g%% in the baseline.",
-                               trend_name(item->trend), 100 * reading_share(&item->reading),
-                               100 * reading_share(before));
+    const Reading *before = item->before.reading, *now = item->now.reading;
+    if (item->trend == TREND_NONE)
+        return;
+    if (item->trend == TREND_NEW || item->trend == TREND_FIXED) {
+        g_string_append(text, item->trend == TREND_NEW ? " It is new." : " It was skewed in the baseline.");
+        return;
+    }
+    const char *then = item->is_long_before
+                           ? arena_printf(arena, "run %s, since when it has grown in small steps", item->before.run->id)
+                           : "the baseline";
+    Worsening shown = item->trend == TREND_WORSE ? item->worsening : WORSENING_NONE;
+    g_string_append_printf(text, " It is %s: %s in %s.", trend_name(item->trend),
+                           change_in_words(shown, before, now, arena), then);
 }
 
-static const char *describe(const GateRules *rules, const GateFinding *item, const Reading *before, Arena *arena)
+static void describe_acceptance(GString *text, const GateFinding *item)
 {
-    const Reading *reading = &item->reading;
-    if (reading->cause == CAUSE_SLOW_TASK)
+    const Acceptance *acceptance = item->acceptance;
+    if (item->acceptance_state == ACCEPTANCE_HOLDS)
+        g_string_append_printf(text, " It is accepted until %s: %s", acceptance->until, acceptance->reason);
+    else if (item->acceptance_state == ACCEPTANCE_EXPIRED)
+        g_string_append_printf(text, " Its acceptance ended on %s.", acceptance->until);
+    else if (item->acceptance_state == ACCEPTANCE_OUTGROWN)
+        g_string_append(text, " It is worse than it was accepted to be.");
+}
+
+static const char *describe(const Case *item, const GateFinding *judged, Arena *arena)
+{
+    const Reading *reading = &judged->reading;
+    bool is_over = is_over_max_ratio(item->rules, reading);
+    if (reading->cause == CAUSE_SLOW_TASK && !is_over)
         return "A slow task on even data, which never fails a gate.";
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "Ratio %.1f", reading->ratio);
-    if (item->broken & RULE_MAX_RATIO)
-        g_string_append_printf(text, " (the limit is %g)", rules->max_ratio);
-    g_string_append_printf(text, ", %s lost, severity %s", duration_text(reading->lost_ms),
-                           severity_name(reading->severity));
-    if (item->broken & RULE_FAIL_ON)
-        g_string_append_printf(text, " (the gate fails on %s)", severity_name(rules->fail_on));
-    describe_trend(g_string_append_c(text, '.'), item, before);
+    double ratio = is_over ? reading_ratio(reading) : reading->ratio;
+    g_string_printf(text, "Ratio %.*f", ratio < HOT_TASK_RATIO && is_over ? 2 : 1, ratio);
+    if (judged->broken & RULE_MAX_RATIO)
+        g_string_append_printf(text, " (the limit is %g)", item->rules->max_ratio);
+    if (reading->is_finding)
+        g_string_append_printf(text, ", %s lost, severity %s", duration_text(reading->lost_ms),
+                               severity_name(reading->severity));
+    else
+        g_string_append(text, ", too little to be a finding");
+    if (judged->broken & RULE_FAIL_ON)
+        g_string_append_printf(text, " (the gate fails on %s)", severity_name(item->rules->fail_on));
+    describe_trend(g_string_append_c(text, '.'), item, arena);
+    describe_acceptance(text, judged);
     return arena_strdup(arena, text->str);
 }
 
-static void add_note(Gate *gate, const char *note)
+static void judge_operator(Gate *gate, Sighting now, const Baseline *baseline)
+{
+    Case item = {&gate->rules, now};
+    if (gate->rules.given & RULE_BASELINE)
+        find_trend(&item, baseline);
+    GateFinding *judged = &gate->findings[gate->finding_count++];
+    *judged = (GateFinding){*now.reading, item.trend, broken_rules(&item)};
+    if (judged->broken) {
+        judged->acceptance = acceptances_find(gate->rules.accepted, now.reading);
+        judged->acceptance_state = acceptance_state(judged->acceptance, now);
+    }
+    if (judged->acceptance_state == ACCEPTANCE_HOLDS) {
+        judged->broken = 0;
+        gate->excused_count++;
+    }
+    gate->breach_count += judged->broken != 0;
+    judged->detail = describe(&item, judged, gate->report->arena);
+}
+
+void gate_add_note(Gate *gate, const char *note)
 {
     g_assert(gate->note_count < MAX_GATE_NOTES);
     gate->notes[gate->note_count++] = note;
 }
 
-static const Stage *first_stage_lacking_tasks(const Run *run)
+static void conclude(Gate *gate)
 {
-    for (uint32_t i = 0; i < run->stage_count; i++)
-        if (stage_lacks_tasks(&run->stages[i]))
-            return &run->stages[i];
-    return NULL;
-}
-
-static void conclude(Gate *gate, const RunSummary *run)
-{
-    const Stage *lacking = first_stage_lacking_tasks(gate->report->run);
-    gate->saw_all = run->complete && !lacking;
+    Arena *arena = gate->report->arena;
+    gate->doubt = run_outcome_explain(gate->report->run, arena);
     if (gate->breach_count) {
         gate->status = GATE_FAILED;
-        gate->summary = arena_printf(gate->report->arena, "%u %s the rules.", gate->breach_count,
+        gate->summary = arena_printf(arena, "%u %s the rules.", gate->breach_count,
                                      gate->breach_count == 1 ? "finding breaks" : "findings break");
-    } else if (!run->complete) {
+        if (gate->doubt)
+            gate_add_note(gate, arena_printf(arena, "There may be more. %s", gate->doubt));
+    } else if (gate->doubt) {
         gate->status = GATE_INCONCLUSIVE;
-        gate->summary = "The log is incomplete, and what it has breaks no rule. Use the whole log, once the "
-                        "application has ended.";
-    } else if (lacking) {
-        gate->status = GATE_INCONCLUSIVE;
-        gate->summary = arena_printf(gate->report->arena,
-                                     "The log has only %" PRId64 " of the %" PRId64 " tasks of stage %" PRId64
-                                     ", so it may hide skew. If Spark dropped events, raise "
-                                     "spark.scheduler.listenerbus.eventqueue.capacity.",
-                                     lacking->tasks, lacking->planned_tasks, lacking->id);
+        gate->summary = arena_printf(arena, "%s What the log does show breaks no rule.", gate->doubt);
+    } else if (gate->excused_count) {
+        gate->summary = arena_printf(arena, "No finding breaks the rules, but for %u that %s accepted.",
+                                     gate->excused_count, gate->excused_count == 1 ? "is" : "are");
     } else {
         gate->summary = "No finding breaks the rules.";
     }
-    if (gate->breach_count && !gate->saw_all)
-        add_note(gate, "The log is incomplete, so there may be more.");
-    if (run->aborted)
-        add_note(gate, "A stage failed, so the stages after it never ran and were not checked.");
 }
 
-Gate *gate_judge(const Report *report, const GateRules *rules, const RunReadings *baseline)
+static void note_limits_of_run(Gate *gate)
 {
-    Gate *gate = arena_array(report->arena, Gate, 1);
-    *gate = (Gate){report, .rules = *rules, .findings = arena_array(report->arena, GateFinding, report->finding_count)};
-    if (!rules->given)
-        gate->rules = (GateRules){RULE_FAIL_ON, SEVERITY_LOW};
-    RunSummary run = run_summary_of(report);
-    for (uint32_t i = 0; i < report->finding_count; i++) {
-        GateFinding *item = &gate->findings[i];
-        item->reading = reading_of(&report->findings[i], true);
-        Sighting before = {0};
-        if (baseline)
-            before = (Sighting){&baseline->run, run_readings_find(baseline, item->reading.id)};
-        if (rules->given & RULE_BASELINE)
-            item->trend = trend_between(before, (Sighting){&run, &item->reading});
-        item->broken = broken_rules(&gate->rules, &item->reading, item->trend);
-        item->detail = describe(&gate->rules, item, before.reading, report->arena);
-        gate->breach_count += item->broken != 0;
-    }
-    conclude(gate, &run);
-    if (!baseline)
-        return gate;
-    gate->baseline_run = arena_strdup(report->arena, baseline->run.id);
+    const Report *report = gate->report;
+    if (report->unjudged_count)
+        gate_add_note(gate, arena_printf(report->arena, "%u %s could not be judged; the report's warnings say why.",
+                                         report->unjudged_count, report->unjudged_count == 1 ? "stage" : "stages"));
+    if (report->run->ending.caught_errors)
+        gate_add_note(gate, "A query failed on a table or path that was missing or already there, and the application "
+                            "went on, so that is taken for a check that it makes.");
+    if (!report->run->ending.is_known && gate->status == GATE_PASSED)
+        gate_add_note(gate, "The release that stored this run did not keep whether a job or query failed. Post its "
+                            "log again to have that checked.");
+}
+
+static void note_baseline(Gate *gate, const RunReadings *baseline, const RunReadings *run)
+{
+    Arena *arena = gate->report->arena;
+    gate->baseline_run = arena_strdup(arena, baseline->run.id);
     if (!run_summary_is_whole(&baseline->run))
-        add_note(gate, "The baseline ended early, so skew in stages that it never reached counts as new.");
-    if (g_strcmp0(baseline->run.id, run.id) == 0)
-        add_note(gate, "The baseline is this very run, so nothing can be new or worse.");
+        gate_add_note(gate, arena_printf(arena,
+                                         "The baseline cannot vouch for the job, since %s. Skew that it does "
+                                         "not show counts as new.",
+                                         outcome_clause(baseline->run.outcome)));
+    if (g_strcmp0(baseline->run.id, run->run.id) == 0)
+        gate_add_note(gate, "The baseline is this very run, so nothing can be new or worse.");
+    uint32_t absent = 0;
+    for (const Reading *then = baseline->items; then < baseline->items + baseline->count; then++)
+        absent += reading_is_skewed(then) && !sighting_in(run, then).query_ran;
+    if (absent)
+        gate_add_note(gate, arena_printf(arena,
+                                         "%u of the baseline's findings %s absent from this run, and so %s not "
+                                         "checked.",
+                                         absent, absent == 1 ? "is" : "are", absent == 1 ? "was" : "were"));
+}
+
+Gate *gate_judge(const Report *report, const GateRules *rules, const Baseline *baseline)
+{
+    g_autoptr(Arena) arena = arena_new();
+    RunReadings run = run_readings_of(report, arena);
+    Gate *gate = arena_array(report->arena, Gate, 1);
+    *gate = (Gate){report, .rules = *rules, .outcome = run.run.outcome};
+    gate->findings = arena_array(report->arena, GateFinding, run.count);
+    if (!rules->given)
+        gate->rules = (GateRules){RULE_FAIL_ON, SEVERITY_LOW, .accepted = rules->accepted};
+    for (uint32_t i = 0; i < report->finding_count; i++)
+        judge_operator(gate, (Sighting){&run.run, run_readings_find(&run, report->findings[i].id)}, baseline);
+    for (const Reading *reading = run.items; reading < run.items + run.count; reading++)
+        if (!reading->is_finding && is_over_max_ratio(rules, reading))
+            judge_operator(gate, (Sighting){&run.run, reading}, baseline);
+    conclude(gate);
+    note_limits_of_run(gate);
+    if (baseline)
+        note_baseline(gate, baseline->readings, &run);
     return gate;
 }
 
 Gate *gate_by_default(const Report *report)
 {
     return gate_judge(report, &(GateRules){0}, NULL);
-}
-
-static Gate *judge_without_baseline(const Report *report, const GateRules *rules, const char *why)
-{
-    Gate *gate = gate_judge(report, rules, NULL);
-    add_note(gate, arena_printf(report->arena, "There is no baseline, so all skew counts as new: %s.", why));
-    return gate;
-}
-
-Gate *gate_stored_run(const Service *service, const Report *report, const GateRules *rules, GError **error)
-{
-    if (!rules->baseline)
-        return gate_judge(report, rules, NULL);
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Transaction) transaction = database_read(service->database, error);
-    const RunSummary *run = transaction ? lookup_run(transaction, report->run->id, arena, error) : NULL, *other;
-    if (!run || !lookup_baseline(transaction, run, rules->baseline, true, arena, &other, error))
-        return NULL;
-    if (!other)
-        return judge_without_baseline(report, rules, describe_missing_baseline(run, rules->baseline, arena));
-    /* From the facts, since the stored findings may still be those of older rules. */
-    g_autoptr(Analysis) before = lookup_analysis(service, transaction, other, error);
-    if (!before)
-        return NULL;
-    RunReadings baseline = run_readings_of(before->report, arena);
-    return gate_judge(report, rules, &baseline);
-}
-
-const SavedReports *gate_read_saved(const char *path, Arena *arena, GError **error)
-{
-    g_autoptr(Source) source = source_open(path, error);
-    const SavedReports *saved = source ? saved_reports_read(source, arena, error) : NULL;
-    if (source && !saved)
-        g_prefix_error(error, "%s: ", path);
-    return saved;
-}
-
-/* A whole run before one that is not, then the newer. */
-static bool is_better_baseline(const RunSummary *run, const RunSummary *best)
-{
-    if (run_summary_is_whole(run) != run_summary_is_whole(best))
-        return run_summary_is_whole(run);
-    return run->start_ms > best->start_ms;
-}
-
-Gate *gate_against_saved(const Report *report, const GateRules *rules, const SavedReports *saved, bool in_folder)
-{
-    if (saved->count == 1 && !in_folder)
-        return gate_judge(report, rules, saved->items);
-    const RunReadings *best = NULL;
-    for (const RunReadings *item = saved->items; item < saved->items + saved->count; item++) {
-        if (g_str_equal(item->run.id, report->run->id))
-            return gate_judge(report, rules, item);
-        if (g_str_equal(item->run.job, report->job) && (!best || is_better_baseline(&item->run, &best->run)))
-            best = item;
-    }
-    return best ? gate_judge(report, rules, best)
-                : judge_without_baseline(report, rules, "no saved report is of this job");
 }

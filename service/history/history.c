@@ -21,44 +21,47 @@ static void add_point(Track *track, Sighting sighting, Trend trend)
     track->points[track->point_count++] = (Point){sighting, trend};
 }
 
-static uint32_t count_sightings(const Timeline *timeline, const char *id)
+static uint32_t count_sightings(const Timeline *timeline, const Reading *wanted)
 {
     uint32_t count = 0;
     for (uint32_t i = timeline->first_shown; i < timeline->count; i++)
-        count += run_readings_find(&timeline->runs[i], id) != NULL;
+        count += sighting_in(&timeline->runs[i], wanted).reading != NULL;
     return count;
 }
 
 /* Returns whether anything is to be told of the operator in the runs that are shown. */
-static bool follow(const Timeline *timeline, const char *id, Track *track, Arena *arena)
+static bool follow(const Timeline *timeline, const Reading *wanted, Track *track, Arena *arena)
 {
-    *track = (Track){.points = arena_array(arena, Point, count_sightings(timeline, id))};
+    *track = (Track){.points = arena_array(arena, Point, count_sightings(timeline, wanted))};
     Sighting last = {0};
     bool changed_on_page = false;
     for (uint32_t i = 0; i < timeline->count; i++) {
-        Sighting now = {&timeline->runs[i].run, run_readings_find(&timeline->runs[i], id)};
+        Sighting now = sighting_in(&timeline->runs[i], last.reading ? last.reading : wanted);
         Trend trend = trend_between(last, now);
         bool is_shown = i >= timeline->first_shown;
         if (is_shown && now.reading)
             add_point(track, now, trend);
-        if (trend == TREND_NONE)
+        if (trend == TREND_NONE || (trend == TREND_ABSENT && track->trend == TREND_ABSENT))
             continue;
         changed_on_page |= is_shown;
         track->trend = trend;
-        if (trend != TREND_FIXED)
+        if (trend_is_open(trend))
             track->latest = now.reading;
+        /* A query that runs only on some days is held against the last day on which it did. */
+        if (trend == TREND_ABSENT)
+            continue;
         /* Later runs are better held against whole sizes than against an unfinished stage's. */
         if (trend != TREND_STEADY || (now.reading && now.reading->finished))
             last = now;
     }
-    return changed_on_page || track->trend != TREND_FIXED;
+    return changed_on_page || trend_is_open(track->trend);
 }
 
 static int compare_tracks(const void *a, const void *b)
 {
     const Track *left = a, *right = b;
-    if ((left->trend == TREND_FIXED) != (right->trend == TREND_FIXED))
-        return left->trend == TREND_FIXED ? 1 : -1;
+    if (trend_is_open(left->trend) != trend_is_open(right->trend))
+        return trend_is_open(left->trend) ? -1 : 1;
     if (left->latest->lost_ms != right->latest->lost_ms)
         return left->latest->lost_ms > right->latest->lost_ms ? -1 : 1;
     return strcmp(left->latest->id, right->latest->id);
@@ -67,11 +70,11 @@ static int compare_tracks(const void *a, const void *b)
 static void add_skewed_ids(GHashTable *ids, const RunReadings *findings)
 {
     for (const Reading *finding = findings->items; finding < findings->items + findings->count; finding++)
-        if (reading_is_skewed(finding))
-            g_hash_table_add(ids, (char *)finding->id);
+        if (reading_is_skewed(finding) && !g_hash_table_contains(ids, finding->id))
+            g_hash_table_insert(ids, (char *)finding->id, (Reading *)finding);
 }
 
-/* Reads back from the newest run, and adds each operator that was ever skewed to `ids`. */
+/* Reads back from the newest run, and puts the newest reading of each operator that was ever skewed in `ids`. */
 static Timeline read_timeline(Transaction *transaction, const RunFilter *filter, GHashTable *ids, Arena *arena)
 {
     RunFilter with_context = *filter;
@@ -86,12 +89,14 @@ static Timeline read_timeline(Transaction *transaction, const RunFilter *filter,
             shown = MIN(shown, timeline.count);
     }
     timeline.first_shown = MAX(timeline.count - shown, 0);
-    for (uint32_t i = 0; i < timeline.count && g_hash_table_size(ids); i++)
+    for (uint32_t i = 0; i < timeline.count && g_hash_table_size(ids); i++) {
         stored_add_even_readings(transaction, &timeline.runs[i], ids, arena);
+        stored_add_queries(transaction, &timeline.runs[i], arena);
+    }
     return timeline;
 }
 
-static const History *tell(const Timeline *timeline, GHashTable *ids, const Settings *settings, Arena *arena)
+static History *tell(const Timeline *timeline, GHashTable *ids, const Settings *settings, Arena *arena)
 {
     History *history = arena_array(arena, History, 1);
     history->has_older_runs = timeline->first_shown > 0;
@@ -102,9 +107,9 @@ static const History *tell(const Timeline *timeline, GHashTable *ids, const Sett
     history->tracks = arena_array(arena, Track, g_hash_table_size(ids));
     GHashTableIter each;
     g_hash_table_iter_init(&each, ids);
-    for (void *id; g_hash_table_iter_next(&each, &id, NULL);) {
+    for (void *wanted; g_hash_table_iter_next(&each, NULL, &wanted);) {
         Track *track = &history->tracks[history->track_count];
-        if (follow(timeline, id, track, arena)) {
+        if (follow(timeline, wanted, track, arena)) {
             forecast_growth(track, settings, arena);
             history->track_count++;
         }
@@ -122,5 +127,7 @@ const History *history_of_job(const Service *service, const RunFilter *filter, A
         return NULL;
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     Timeline timeline = read_timeline(transaction, filter, ids, arena);
-    return transaction_check(transaction, error) ? tell(&timeline, ids, &service->settings, arena) : NULL;
+    History *history = tell(&timeline, ids, &service->settings, arena);
+    history->total_runs = stored_runs_count(transaction, filter);
+    return transaction_check(transaction, error) ? history : NULL;
 }

@@ -1,7 +1,7 @@
 /* A job's findings, followed across its runs. */
 #pragma once
 
-#include "model/history.h"
+#include "model/trend.h"
 #include "service/service.h"
 
 typedef struct {
@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     RunList runs; /* oldest first */
     bool has_older_runs;
-    Track *tracks; /* open ones by time lost, then the fixed */
+    int64_t total_runs; /* that the filter picks, on all pages */
+    Track *tracks;      /* open ones by time lost, then the fixed and the absent */
     uint32_t track_count;
 } History;
 

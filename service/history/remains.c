@@ -4,11 +4,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-
-/* A task is near the median within this factor, or within what warming up and scheduling cost. */
-enum { NEAR_FACTOR = 2, WOBBLE_MS = 1000, MIN_PLATEAU_TASKS = 3 };
-/* Above this ratio, pieces that collide would still be stragglers apart. */
-enum { COARSE_RATIO = 8 };
+#include "model/history_factors.h"
 
 const char *remains_name(Remains remains)
 {
@@ -39,7 +35,8 @@ static void leave(Change *change, Remains remains, const char *detail)
 /* Pieces are equal, so they form a plateau: at the top if they are too large, and below it if some collide. */
 static void judge_salted(Change *change, const Finding *after, Arena *arena)
 {
-    int64_t top = tasks_between(after->distribution, 0.75, 1), middle = tasks_between(after->distribution, 0.2, 0.75);
+    int64_t top = tasks_between(after->distribution, PLATEAU_TOP, 1);
+    int64_t middle = tasks_between(after->distribution, PLATEAU_MIDDLE, PLATEAU_TOP);
     if (middle >= MIN_PLATEAU_TASKS && middle > top)
         leave(change, REMAINS_COLLIDING_PIECES,
               arena_printf(arena,

@@ -1,5 +1,7 @@
 #include "service/runs/lookup.h"
 
+#include "service/diagnose/diagnose.h"
+
 const RunSummary *lookup_run(Transaction *transaction, const char *run_id, Arena *arena, GError **error)
 {
     const RunSummary *run = stored_run(transaction, run_id, arena);
@@ -22,7 +24,7 @@ Analysis *lookup_analysis(const Service *service, Transaction *transaction, cons
     if (!facts)
         return NULL;
     Analysis *analysis = analysis_new(service, facts);
-    analysis->report->job = arena_strdup(analysis->report->arena, run->job);
+    diagnose_set_job(analysis->report, run->job);
     return analysis;
 }
 
@@ -31,37 +33,61 @@ static bool is_label(const char *baseline)
     return strchr(baseline, ':') != NULL;
 }
 
-static const RunSummary *pick_baseline(RunList runs, bool prefer_whole)
+bool baseline_moves(const char *baseline)
 {
-    for (uint32_t i = 0; prefer_whole && i < runs.count; i++)
-        if (run_summary_is_whole(&runs.items[i]))
-            return &runs.items[i];
-    return runs.count ? runs.items : NULL;
+    return is_label(baseline) || g_ascii_strcasecmp(baseline, "previous") == 0;
 }
 
-bool lookup_baseline(Transaction *transaction, const RunSummary *run, const char *baseline, bool prefer_whole,
-                     Arena *arena, const RunSummary **found, GError **error)
+static bool pick(Transaction *transaction, RunFilter filter, const char *app_name, Arena *arena, FoundBaseline *found)
 {
-    RunFilter filter = {run->job, is_label(baseline) ? baseline : NULL, .limit = RECENT_RUNS, .before = run};
-    if (!filter.label && g_ascii_strcasecmp(baseline, "previous") != 0) {
-        *found = stored_run(transaction, baseline, arena);
-        if (!*found && transaction_check(transaction, error))
+    const struct {
+        const char *app_name;
+        bool only_whole;
+    } preferences[] = {{app_name, true}, {NULL, true}, {app_name, false}, {NULL, false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++) {
+        filter.app_name = preferences[i].app_name;
+        filter.only_whole = preferences[i].only_whole;
+        RunList runs = stored_runs(transaction, &filter, arena);
+        if (runs.count) {
+            filter.before = runs.items;
+            *found = (FoundBaseline){runs.items, .earlier = filter};
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *explain_none(Transaction *transaction, RunFilter filter, Arena *arena)
+{
+    const char *labelled = filter.label ? arena_printf(arena, " labelled %s", filter.label) : "";
+    filter.only_unmarked = false;
+    if (!stored_runs(transaction, &filter, arena).count)
+        return arena_printf(arena, "job \"%s\" has no earlier run%s", filter.job, labelled);
+    return arena_printf(arena,
+                        "no earlier run%s of job \"%s\" passed its gate on its merits. To live with the skew that "
+                        "the job has, accept its findings, or post one run without a gate",
+                        labelled, filter.job);
+}
+
+bool lookup_baseline(Transaction *transaction, const RunSummary *run, const char *baseline, BaselineUse use,
+                     Arena *arena, FoundBaseline *found, GError **error)
+{
+    if (!baseline_moves(baseline)) {
+        *found = (FoundBaseline){stored_run(transaction, baseline, arena)};
+        if (!found->run && transaction_check(transaction, error))
             error_set(error, ERROR_NOT_FOUND,
                       "baseline \"%.100s\" is no stored run; give a run's id, previous, or a label such as branch:main",
                       baseline);
-        return *found != NULL;
+        return found->run != NULL;
     }
-    /* A branch's run is held against the newest of main, whenever that started; a run of main, against the one before.
-     */
-    if (filter.label && !stored_run_has_label(transaction, run, filter.label))
-        filter.before = NULL;
-    *found = pick_baseline(stored_runs(transaction, &filter, arena), prefer_whole);
+    RunFilter before = {run->job, is_label(baseline) ? baseline : NULL, .limit = 1, .before = run,
+                        .only_unmarked = use == BASELINE_OF_GATE};
+    /* A branch's run may be held against a run of main that started later; a run of main, only against one before. */
+    RunFilter widest = before;
+    if (before.label && !stored_run_has_label(transaction, run, before.label))
+        widest.before = NULL;
+    bool is_found = use == BASELINE_OF_COMPARISON && pick(transaction, before, run->app_name, arena, found);
+    if (!is_found && !pick(transaction, widest, run->app_name, arena, found))
+        *found = (FoundBaseline){.why_none = explain_none(transaction, widest, arena)};
     return transaction_check(transaction, error);
-}
-
-char *describe_missing_baseline(const RunSummary *run, const char *baseline, Arena *arena)
-{
-    if (is_label(baseline))
-        return arena_printf(arena, "job \"%s\" has no earlier run labelled %s", run->job, baseline);
-    return arena_printf(arena, "job \"%s\" has no earlier run", run->job);
 }

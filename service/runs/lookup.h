@@ -11,9 +11,19 @@ const RunSummary *lookup_newest_run(Transaction *transaction, const char *job, A
 /* `run` may be NULL, after a lookup that failed. */
 Analysis *lookup_analysis(const Service *service, Transaction *transaction, const RunSummary *run, GError **error);
 
-/* The run that `baseline` (an id, "previous" or a label) stands for. A label or "previous" that matches nothing sets
- * *found to NULL, which is no error. `prefer_whole` passes over runs that ended early, if there are others. */
-bool lookup_baseline(Transaction *transaction, const RunSummary *run, const char *baseline, bool prefer_whole,
-                     Arena *arena, const RunSummary **found, GError **error);
-/* Says in words that a baseline matched nothing. */
-char *describe_missing_baseline(const RunSummary *run, const char *baseline, Arena *arena);
+typedef enum {
+    BASELINE_OF_GATE,       /* never a run that did not pass its own; a label's newest run, whenever that started */
+    BASELINE_OF_COMPARISON, /* a label's newest run before this one, if there is one */
+} BaselineUse;
+
+typedef struct {
+    const RunSummary *run; /* NULL if "previous" or a label matches nothing, which is no error */
+    const char *why_none;
+    RunFilter earlier; /* picks the runs that would have been chosen before it; has no job if an id was given */
+} FoundBaseline;
+
+/* Whether `baseline` is "previous" or a label, and not one run's id. */
+bool baseline_moves(const char *baseline);
+/* One that moves is a whole run if there is any, and one of the same application if the job has several. */
+bool lookup_baseline(Transaction *transaction, const RunSummary *run, const char *baseline, BaselineUse use,
+                     Arena *arena, FoundBaseline *found, GError **error);

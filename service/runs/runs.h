@@ -26,6 +26,7 @@ typedef struct {
     const char *job;           /* NULL: the job that the run has already, else the application's name */
     const char *const *labels; /* each "name:value"; ends with NULL */
     bool is_backlog;           /* the log lay there before the service began to follow its folder or server */
+    bool leaves_held_run;      /* a run that another job holds stays there, and takes no labels */
 } Filing;
 
 bool filing_check(const Filing *filing, GError **error);

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "service/diagnose/diagnose.h"
+#include "service/notices/notices.h"
 #include "service/runs/lookup.h"
 #include "storage/facts/facts.h"
 
@@ -40,16 +41,24 @@ static const char *labels_json(const char *const *labels, Arena *arena, GError *
     return arena_strdup(arena, text);
 }
 
-static bool says_more(const RunSummary *posted, const RunSummary *stored)
+static bool says_more(const Run *posted, const RunSummary *stored)
 {
     if (posted->events == stored->events)
         return posted->complete && !stored->complete;
-    return posted->events > stored->events && (posted->complete || !stored->complete);
+    /* A Databricks log is complete whenever its cluster is idle, and may then go on. */
+    bool has_gone_on = posted->databricks && posted->ending.unfinished;
+    return posted->events > stored->events && (posted->complete || !stored->complete || has_gone_on);
+}
+
+/* The same log again shows what an earlier release did not keep of it. */
+static bool fills_in(const Run *posted, const Run *stored)
+{
+    return !stored->ending.is_known && posted->events == stored->events && posted->complete == stored->complete;
 }
 
 /* Replaces *analysis by the stored run's if that says as much. */
-static bool file_run(const Service *service, Analysis **analysis, const char *job, const char *labels, bool *is_new,
-                     GError **error)
+static bool file_run(const Service *service, Analysis **analysis, const Filing *filing, const char *labels,
+                     bool *is_new, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GBytes) facts = run_facts_encode((*analysis)->run);
@@ -59,22 +68,28 @@ static bool file_run(const Service *service, Analysis **analysis, const char *jo
         return false;
     const RunSummary *old = change.old = stored_run(transaction, change.new.run.id, arena);
     *is_new = !old;
-    if (old && !says_more(&change.new.run, old)) {
+    if (old && !says_more((*analysis)->run, old)) {
         /* Stored facts that are damaged are worth less than any log. */
-        Analysis *stored = lookup_analysis(service, transaction, old, NULL);
-        if (stored) {
+        g_autoptr(Analysis) stored = lookup_analysis(service, transaction, old, NULL);
+        if (stored && !fills_in((*analysis)->run, stored->run)) {
             analysis_free(*analysis);
-            *analysis = stored;
+            *analysis = g_steal_pointer(&stored);
             change = (RunChange){old, {*old}};
         }
     }
     Report *report = (*analysis)->report;
-    if (job || old)
-        diagnose_set_job(report, job ? job : old->job);
+    bool is_held = old && filing->job && !g_str_equal(filing->job, old->job);
+    bool stays = is_held && filing->leaves_held_run;
+    if (filing->job || old)
+        diagnose_set_job(report, filing->job && !stays ? filing->job : old->job);
+    if (is_held)
+        report_note_holder(report, old->job);
     change.new.run.job = report->job;
-    change.new.run.labels_json = labels;
+    change.new.run.labels_json = stays ? "{}" : labels;
     change.new.run.stored_ms = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     stored_run_put(transaction, &change);
+    if (change.facts)
+        notices_of_run(service, transaction, &change.new, filing->is_backlog);
     return transaction_commit(transaction, error);
 }
 
@@ -91,7 +106,7 @@ Analysis *runs_store_run(const Service *service, Run *run, const Filing *filing,
     if (!filing_check(filing, error))
         return NULL;
     const char *labels = labels_json(filing->labels, arena, NULL);
-    return file_run(service, &analysis, filing->job, labels, is_new, error) ? g_steal_pointer(&analysis) : NULL;
+    return file_run(service, &analysis, filing, labels, is_new, error) ? g_steal_pointer(&analysis) : NULL;
 }
 
 bool runs_delete(const Service *service, const char *run_id, GError **error)

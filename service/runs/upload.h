@@ -7,6 +7,7 @@ typedef struct {
     const char *path;    /* its file or folder in the archive */
     const char *run_id;  /* NULL if its log could not be read, */
     const char *failure; /* for this reason */
+    const char *held_by; /* as in its report */
 } UploadedLog;
 
 typedef struct {

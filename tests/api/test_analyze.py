@@ -30,7 +30,10 @@ def test_a_folder_is_ranked_and_a_bad_log_does_not_stop_the_rest(folder):
     assert "1 of 4 logs" in outcome.stderr
     for form in ("text", "markdown"):
         text = unskew("analyze", folder, "--format", form, expect=2).stdout
-        assert text.index("z-worst") < text.index("a-even") < text.index("Not read") < text.index("merchant_id")
+        assert text.index("z-worst") < text.index("join of payments") < text.index("a-even") < text.index("Not read")
+        assert "Cause" not in text and "--details" in text
+        detailed = unskew("analyze", folder, "--format", form, "--details", expect=2).stdout
+        assert detailed.index("Not read") < detailed.index("Cause") and detailed.count("Cause") == 2
     suites = ElementTree.fromstring(unskew("analyze", folder, "--format=junit", "--fail-on=medium", expect=1).stdout)
     assert [(suite.get("failures"), suite.get("errors")) for suite in suites] == [
         ("1", "0"), ("0", "0"), ("0", "0"), ("0", "1")]

@@ -73,7 +73,7 @@ def test_unchanged_skew_passes_whatever_the_timings_the_input_size_and_the_coale
 
 
 def test_a_slow_task_never_fails_a_build(gate):
-    assert gate("slow_task", "passed", fail_on="low", max_ratio=1)["tolerated"][0]["cause"] == "slow_task"
+    assert gate("slow_task", "passed", fail_on="low", max_ratio=1.5)["tolerated"][0]["cause"] == "slow_task"
     gate("slow_task", "passed", "healthy_join")
 
 

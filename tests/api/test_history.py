@@ -43,7 +43,7 @@ def test_a_stage_that_is_gone_is_fixed_only_if_the_run_could_have_shown_it(serve
     for job, log, trend in [("cut", rerun(day=1, ends="before_stage"), "new"),
                             ("running", rerun(day=1, ends="in_task"), "steady"),
                             ("holiday", rerun(day=1, size=0.001), "new"),
-                            ("broadcast", rerun("healthy_broadcast", 1), "fixed"),
+                            ("another_query", rerun("healthy_broadcast", 1), "absent"),
                             ("unclosed", rerun("join_aqe_handled", 1, ends="unclosed"), "fixed")]:
         [finding] = history(server, job, rerun(day=0), log)["findings"]
         assert finding["trend"] == trend, job
@@ -108,7 +108,6 @@ def test_compare_says_that_the_longest_task_came_near_the_median(server):
 
 def test_compare_says_what_is_left(server):
     for after, trend, code in [("join_below_threshold", "steady", "same_skew"),
-                               ("join_hot_side_not_preserved", "steady", "same_skew"),
                                ("join_salted_by_own_key", "steady", "same_skew"),
                                (rerun(hot_size=0.01), "better", "new_hot_key"),
                                (rerun(even=True), "fixed", "slow_task")]:

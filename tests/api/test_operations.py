@@ -7,7 +7,7 @@ import pytest
 from program import ROOT, UNSKEW, unskew, wait_until
 from traffic import EXAMPLE, TABLE, fill
 
-COMMANDS = ["analyze", "backup", "plan", "serve", "validate"]
+COMMANDS = ["accept", "analyze", "backup", "plan", "serve", "validate"]
 
 
 def test_version_is_the_same_everywhere(server):

@@ -15,6 +15,9 @@ def post(server, number, name="nightly", ends=True, **query):
     log = Log(app_id=f"app-{number}")
     log.now += int(number * DAY_MS)
     log.events[-1].update({"App Name": name, "Timestamp": log.now})
+    log.submit(1)
+    log.task(0)
+    log.complete()
     return server.post("/v1/runs", log.text(ends), expect="any", **query).json["run"]["id"]
 
 

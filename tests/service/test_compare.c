@@ -28,7 +28,7 @@ static Report *report_with(Arena *arena, const Group *groups, bool salted)
     stage->status = STAGE_SUCCEEDED;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         stage->metrics[metric] = metric == METRIC_DURATION ? times : &all_zero;
-    Run run = {.id = "run", .complete = true, .stages = stage, .stage_count = 1};
+    Run run = {.id = "run", .complete = true, .ending.is_known = true, .stages = stage, .stage_count = 1};
     Finding finding = {.id = "join", .stage = stage, .title = "join", .unit = UNIT_ROWS, .distribution = sizes};
     finding.hot = sizes->max;
     finding.total = sizes->total;
