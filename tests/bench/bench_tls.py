@@ -1,0 +1,56 @@
+"""An upload over TLS, beside a server that only discards the body."""
+import http.server
+import ssl
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+
+import large_logs  # noqa: E402
+from bench_logs import Discard, size_of  # noqa: E402
+from harness import heading, row, side_by_side  # noqa: E402
+from program import Server  # noqa: E402
+
+
+def make_certificate(folder):
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", "/CN=bench", "-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key],
+                   check=True, capture_output=True)
+    return cert, key
+
+
+def start_discarding(cert, key):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(cert, key)
+    sink = http.server.HTTPServer(("127.0.0.1", 0), Discard)
+    sink.socket = context.wrap_socket(sink.socket, server_side=True)
+    threading.Thread(target=sink.serve_forever, daemon=True).start()
+    return sink
+
+
+def main(folder):
+    log = large_logs.tasks_log()
+    cert, key = make_certificate(folder)
+    sink = start_discarding(cert, key)
+    curl = ["curl", "-sSf", "--noproxy", "*", "--cacert", cert, "-X", "POST", "-T", log]
+    trust = ssl.create_default_context(cafile=cert)
+    heading(f"POST /v1/runs over TLS: the {log.name} log, plain, {size_of(log)}")
+    with Server(folder, "--tls-cert", cert, "--tls-key", key, checked=False, tls=trust) as server:
+        def forget():
+            [run] = server.get("/v1/runs").json["runs"]
+            server.delete(f"/v1/runs/{run['id']}")
+
+        times = side_by_side({"ours": [*curl, f"{server.url}/v1/runs"], "forget": forget,
+                              "discarding": [*curl, f"https://127.0.0.1:{sink.server_port}/discard"]}, rounds=5)
+    sink.shutdown()
+    row("a server that discards the body", times["discarding"])
+    row("stored and answered", times["ours"], f"{times['ours'] / times['discarding']:.2f}x that")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
