@@ -27,6 +27,10 @@ enum {
     STATUS_CLIENT_LEFT = 499, /* for the log, as nginx has it */
 };
 
+/* Some clients put ChaCha20 first, which GnuTLS decrypts several times slower than AES-GCM, so the server chooses. */
+#define TLS_PRIORITIES \
+    "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1:%SERVER_PRECEDENCE:-CIPHER-ALL:+AES-128-GCM:+AES-256-GCM:+CIPHER-ALL"
+
 struct Server {
     const ServerConfig *config;
     const Limits *limits;
@@ -369,7 +373,7 @@ static struct MHD_Daemon *start_daemon(Server *server)
         /* Without a certificate, the list ends here. */
         {config->tls_cert ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)config->tls_cert},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)config->tls_key},
-        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_END},
     };
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;

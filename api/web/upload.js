@@ -21,7 +21,8 @@ function uploadCard(name, cancelling) {
   return { card, status };
 }
 
-/** Resolves to the run's id, or to null if the card now says why not. @param {File} file @param {string} job */
+/** Resolves to the stored runs' ids; the card stays if it has trouble to tell.
+ * @param {File} file @param {string} job */
 async function uploadLog(file, job) {
   const cancelling = new AbortController();
   const { card, status } = uploadCard(file.name, cancelling);
@@ -34,13 +35,15 @@ async function uploadLog(file, job) {
     text.textContent = sent < total ? `${bytes(sent)} of ${bytes(total)}` : 'Diagnosing…';
   };
   try {
-    /** @type {Report} */
-    const report = await send('POST', 'v1/runs', { query: { job }, body: file, onProgress, signal: cancelling.signal });
-    card.remove();
-    return report.run.id;
+    /** @type {Report | { reports: Report[], errors: { path: string, detail: string }[] }} */
+    const reply = await send('POST', 'v1/runs', { query: { job }, body: file, onProgress, signal: cancelling.signal });
+    const { reports, errors } = 'reports' in reply ? reply : { reports: [reply], errors: [] };
+    if (errors.length) fill(status, ...errors.map(({ path, detail }) => errorNotice(new Error(`${path}: ${detail}`))));
+    else card.remove();
+    return reports.map((report) => report.run.id);
   } catch (error) {
     fill(status, errorNotice(error));
-    return null;
+    return [];
   }
 }
 
@@ -54,9 +57,9 @@ async function uploadLogs(files) {
   if (files.length > 1 && files.some((file) => /^events_\d+_/.test(file.name))) return refuseParts(files[0].name);
   const job = /** @type {HTMLInputElement | null} */ (document.querySelector('#job-name'))?.value.trim() ?? '';
   const stored = [];
-  for (const file of files) stored.push(await uploadLog(file, job));
-  if (stored.length === 1 && stored[0]) go(addressOf.run(stored[0]));
-  else if (stored.some(Boolean)) go('#/runs');
+  for (const file of files) stored.push(...(await uploadLog(file, job)));
+  if (files.length === 1 && stored.length === 1) go(addressOf.run(stored[0]));
+  else if (stored.length) go('#/runs');
 }
 
 /** A form takes a file that is dropped on it, as counts or a sample. @param {DragEvent} event */

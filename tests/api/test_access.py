@@ -104,6 +104,19 @@ def test_tls(start_server, certificate):
     assert server.read_reply(refused, "POST", "/v1/runs").status == 400
 
 
+@pytest.mark.parametrize("offered, chosen", [
+    ("ECDHE+CHACHA20:ECDHE+AESGCM", "AES128-GCM"), ("ECDHE+CHACHA20", "CHACHA20")])
+def test_tls_takes_the_fastest_cipher_on_offer(start_server, certificate, offered, chosen):
+    cert, key = certificate
+    context = ssl.create_default_context(cafile=cert)
+    context.maximum_version = ssl.TLSVersion.TLSv1_2  # Python sets no other version's ciphers
+    context.set_ciphers(offered)
+    connection = start_server("--tls-cert", cert, "--tls-key", key, tls=context).connect()
+    connection.connect()
+    assert chosen in connection.sock.cipher()[0]
+    connection.close()
+
+
 def test_tls_that_cannot_work_stops_the_start(tmp_path, certificate):
     cert, _ = certificate
     for flags, complaint in [(["--tls-cert", cert], "both"), (["--tls-cert", cert, "--tls-key", cert], "PEM"),

@@ -5,20 +5,32 @@ import http.server
 import re
 import shutil
 import subprocess
+import sys
 import threading
 from pathlib import Path
+from unittest.mock import MagicMock, patch
 from xml.etree import ElementTree
 
 import pytest
 import yaml
+from eventlog import Log
 from program import FIXTURES, ROOT, UNSKEW, environment
 from reruns import lab_path, post_run, rerun
 
 APP_ID = "local-1798881354283"
 CONTAINERS = FIXTURES / "containers"
 # Copies a folder as `aws s3 cp` and `databricks fs cp` do, from ./remote.
-COPY_TOOL = """#!/bin/sh
-[ "$2 $3" = "cp --recursive" ] && cp -r "remote/${4#*:}" "$5"
+COPY_TOOL = f"""#!{sys.executable}
+import fnmatch, pathlib, shutil, sys
+_, _, verb, recursive, source, target, *filters = sys.argv
+assert (verb, recursive) == ("cp", "--recursive")
+source = pathlib.Path("remote/" + source.split(":")[1])
+for path in filter(pathlib.Path.is_file, source.rglob("*")):
+    name = str(path.relative_to(source))
+    verdicts = [flag for flag, pattern in zip(filters[::2], filters[1::2]) if fnmatch.fnmatch(name, pattern)]
+    if verdicts[-1:] != ["--exclude"]:
+        pathlib.Path(target, name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, pathlib.Path(target, name))
 """
 
 
@@ -108,6 +120,30 @@ def test_s3(shell, server, tmp_path):
     shutil.copytree(CONTAINERS / f"eventlog_v2_{APP_ID}", tmp_path / f"remote/logs/spark-events/eventlog_v2_{APP_ID}")
     shell(RECIPES["S3"], BUCKET="logs", APP_ID=APP_ID)
     assert_stored_whole(server)
+
+
+@pytest.mark.parametrize("names", [["{0}"], ["{0}.zstd"], ["{0}_1.inprogress", "{0}_2"],
+                                   ["eventlog_v2_{0}_1/events_1_{0}_1", "eventlog_v2_{0}_2/events_1_{0}_2"]])
+def test_s3_finds_each_attempt_on_yarn_and_no_other_application(shell, server, tmp_path, names):
+    for app_id in ("application_1_1000", "application_1_10001"):
+        for attempt, name in enumerate(names, 1):
+            log = Log(app_id=app_id)
+            log.events[-1]["App Attempt ID"] = str(attempt)
+            put(tmp_path / "remote/logs/spark-events" / name.format(app_id), log.text())
+    shell(RECIPES["S3"], BUCKET="logs", APP_ID="application_1_1000")
+    assert [run["app_id"] for run in server.get("/v1/runs").json["runs"]] == ["application_1_1000"] * len(names)
+
+
+def test_the_airflow_recipe_gives_spark_submit_no_token():
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs" / "hot-keys.md").read_text(), re.M | re.S)
+    [dag] = [block for block in blocks if "SparkSubmitOperator" in block]
+    airflow = MagicMock()
+    modules = ["pendulum", "airflow", "airflow.providers.apache.spark.operators.spark_submit"]
+    with patch.dict(sys.modules, dict.fromkeys(modules, airflow)):
+        exec(dag, {})
+    assert airflow.SparkSubmitOperator.call_count == 2
+    for call in airflow.SparkSubmitOperator.call_args_list:
+        assert "env_vars" not in call.kwargs and "token" not in str(call).lower()
 
 
 def test_databricks(shell, server, tmp_path):

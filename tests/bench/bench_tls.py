@@ -14,6 +14,8 @@ from bench_logs import Discard, size_of  # noqa: E402
 from harness import heading, row, side_by_side  # noqa: E402
 from program import Server  # noqa: E402
 
+CHACHA_FIRST = ["--tls13-ciphers", "TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384"]
+
 
 def make_certificate(folder):
     cert, key = folder / "cert.pem", folder / "key.pem"
@@ -44,11 +46,14 @@ def main(folder):
             [run] = server.get("/v1/runs").json["runs"]
             server.delete(f"/v1/runs/{run['id']}")
 
-        times = side_by_side({"ours": [*curl, f"{server.url}/v1/runs"], "forget": forget,
+        upload = [*curl, f"{server.url}/v1/runs"]
+        times = side_by_side({"stored and answered": upload, "forget": forget,
+                              "the same, if the client prefers ChaCha20": [*upload, *CHACHA_FIRST], "again": forget,
                               "discarding": [*curl, f"https://127.0.0.1:{sink.server_port}/discard"]}, rounds=5)
     sink.shutdown()
     row("a server that discards the body", times["discarding"])
-    row("stored and answered", times["ours"], f"{times['ours'] / times['discarding']:.2f}x that")
+    for name in ("stored and answered", "the same, if the client prefers ChaCha20"):
+        row(name, times[name], f"{times[name] / times['discarding']:.2f}x that")
 
 
 if __name__ == "__main__":
