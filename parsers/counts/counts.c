@@ -11,6 +11,7 @@
 #include "base/calendar.h"
 #include "parsers/counts/columns.h"
 #include "parsers/counts/doubts.h"
+#include "parsers/counts/struct_columns.h"
 #include "parsers/counts/top_keys.h"
 #include "parsers/table/type_guess.h"
 
@@ -367,13 +368,20 @@ static void add_null_key(Reader *reader)
     reader->listed_keys += !reader->listed_null_rows;
 }
 
+static bool read_columns(const json_t *columns, Counts *counts, GError **error)
+{
+    if (json_is_object(columns))
+        return struct_columns_read(columns, counts->arena, &counts->columns, error);
+    return !columns || json_is_null(columns) ||
+           columns_from_json(columns, "columns", counts->arena, &counts->columns, error);
+}
+
 static bool set_totals(Reader *reader, GError **error)
 {
     Counts *counts = reader->counts;
     const json_t *envelope = table_envelope(reader->table), *columns = json_object_get(envelope, "columns");
     /* Other programs' documents have "columns" too, of their own kind. */
-    if (json_object_get(envelope, "keys") && columns && !json_is_null(columns) &&
-        !columns_from_json(columns, "columns", counts->arena, &counts->columns, error))
+    if (json_object_get(envelope, "keys") && !read_columns(columns, counts, error))
         return false;
     if (!read_total(envelope, "null_rows", 0, &counts->null_rows, error))
         return false;
