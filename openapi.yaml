@@ -422,7 +422,8 @@ paths:
         A changed spec makes a new version. The same spec again makes one only if new salts are worth it, or if the
         plan said `needs_redeploy`: then it adopts the better strategy.
       parameters:
-        - {name: job, in: query, description: The job in which to look for the spec's finding, schema: {type: string}}
+        - $ref: "#/components/parameters/FindingJob"
+        - $ref: "#/components/parameters/FindingRun"
       requestBody:
         required: true
         content:
@@ -609,7 +610,8 @@ paths:
       parameters:
         - {name: id, in: path, required: true, schema: {type: string}}
         - {name: lang, in: query, schema: {type: string, enum: [pyspark, sql], default: pyspark}}
-        - {name: job, in: query, schema: {type: string}, description: "Where several jobs have the finding"}
+        - $ref: "#/components/parameters/FindingJob"
+        - $ref: "#/components/parameters/FindingRun"
       responses:
         "200":
           description: Python source that defines `probe(left, right)`, or one SQL query with a row for each side
@@ -725,6 +727,12 @@ components:
       schema: {type: integer, minimum: 0, default: 0}
     RunId: {name: id, in: path, required: true, schema: {type: string}}
     JobName: {name: job, in: path, required: true, description: "Percent-encoded, slashes too", schema: {type: string}}
+    FindingJob:
+      name: job
+      in: query
+      description: The job whose finding is meant. Without this or `run`, a finding that several jobs have gives 409.
+      schema: {type: string}
+    FindingRun: {name: run, in: query, description: The run whose finding is meant, schema: {type: string}}
     ReportFormat: {name: format, in: query, schema: {type: string, enum: [json, text, markdown, junit], default: json}}
     ProseFormat: {name: format, in: query, schema: {type: string, enum: [json, text, markdown], default: json}}
     FailOn:
@@ -1451,6 +1459,8 @@ components:
             reason: {type: string, enum: [spec, counts], description: What changed to make this version}
             created_ms: {type: integer}
             finding: {type: [string, "null"]}
+            job: {type: [string, "null"], description: "Whose finding last filled its spec in, if that is known"}
+            run: {type: [string, "null"]}
             hot_key_tables: {type: object, additionalProperties: {type: [string, "null"]}}
             hot_key_count: {type: integer}
             predicted: {$ref: "#/components/schemas/PlanLoad"}

@@ -79,6 +79,7 @@ static Reading reading_of(const Finding *finding, bool is_finding, const uint64_
     const Stage *stage = finding->stage;
     Reading reading = {
         .id = finding->id,
+        .former_ids = {finding->former_ids[0], finding->former_ids[1]},
         .title = finding->title,
         .query = stage->query ? signatures[stage->query->index] : 0,
         .is_finding = is_finding,
@@ -163,9 +164,27 @@ GPtrArray *run_readings_skewed(const RunReadings *readings)
     return skewed;
 }
 
+/* Of several operators that once shared the id, the most skewed. */
+static const Reading *find_successor(const RunReadings *readings, const char *former_id)
+{
+    const Reading *found = NULL;
+    for (uint32_t i = 0; i < readings->count; i++) {
+        const Reading *reading = &readings->items[i];
+        bool had_it =
+            g_strcmp0(reading->former_ids[0], former_id) == 0 || g_strcmp0(reading->former_ids[1], former_id) == 0;
+        if (had_it && (!found || compare_worst_first(&reading, &found) < 0))
+            found = reading;
+    }
+    return found;
+}
+
 Sighting sighting_in(const RunReadings *readings, const Reading *wanted)
 {
     const Reading *reading = run_readings_find(readings, wanted->id);
+    for (size_t i = 0; !reading && i < FORMER_IDS && wanted->former_ids[i]; i++)
+        reading = run_readings_find(readings, wanted->former_ids[i]);
+    if (!reading && !wanted->former_ids[0])
+        reading = find_successor(readings, wanted->id);
     bool has_query = readings->query_count && bsearch(&wanted->query, readings->queries, readings->query_count,
                                                       sizeof(uint64_t), compare_numbers);
     return (Sighting){&readings->run, reading, reading || has_query};

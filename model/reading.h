@@ -5,8 +5,9 @@
 
 typedef struct {
     const char *id;
-    const char *title; /* NULL in a stored reading that is no finding */
-    uint64_t query;    /* its query's signature; 0 if the log shows too little of the query */
+    const char *former_ids[FORMER_IDS]; /* as a finding's */
+    const char *title;                  /* NULL in a stored reading that is no finding */
+    uint64_t query;                     /* its query's signature; 0 if the log shows too little of the query */
     bool is_finding;
     bool finished;    /* its stage succeeded and the log has all its tasks, so its sizes are whole */
     bool is_unjudged; /* it is no finding, but its tasks are too few to show that it is even */
@@ -47,7 +48,8 @@ typedef struct {
     bool query_ran;         /* the run has the operator's query, with or without the operator */
 } Sighting;
 
-/* Looks in `readings` for the operator of which `wanted` is another run's reading. All matching of runs is here. */
+/* Looks in `readings` for the operator of which `wanted` is another run's reading. All matching of runs is here, also
+ * that by former ids where release 0.1 stored or saved one of the two. */
 Sighting sighting_in(const RunReadings *readings, const Reading *wanted);
 
 /* Whether its data is skewed enough to act on. Timings have no part in this. `reading` may be NULL. */

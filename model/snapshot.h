@@ -29,6 +29,7 @@ typedef struct {
     Age age; /* of the oldest counts that its figures rest on, or of the plan itself if it has none */
     const char *strategy;
     const char *finding;   /* or NULL */
+    const char *job, *run; /* whose finding last filled the plan's spec in; NULL if none did, or that is not known */
     const char *tables[2]; /* by Side; NULL for none */
     bool needs_redeploy;
     int64_t hot_keys, max_partition_rows, unsalted_max_partition_rows;

@@ -1,6 +1,6 @@
 #include "storage/plan_versions.h"
 
-enum { COLUMN_SPEC = 14, COLUMN_PLAN };
+enum { COLUMN_SPEC = 16, COLUMN_PLAN };
 
 int64_t plan_body_add(Transaction *transaction, const char *plan_text, int64_t now_ms)
 {
@@ -32,6 +32,11 @@ void plan_version_save(Transaction *transaction, const PlanSummary *plan, const 
     query_run(transaction, "fasten_plan_body", SQL_INT(plan->body));
 }
 
+void plan_source_save(Transaction *transaction, const PlanSummary *plan)
+{
+    query_run(transaction, "set_plan_source", SQL_TEXT(plan->name), SQL_TEXT(plan->job), SQL_TEXT(plan->run));
+}
+
 static PlanSummary read_summary(Statement *row, Arena *arena)
 {
     return (PlanSummary){
@@ -48,6 +53,8 @@ static PlanSummary read_summary(Statement *row, Arena *arena)
         .max_partition_rows = query_int(row, 11),
         .unsalted_max_partition_rows = query_int(row, 12),
         .body = query_int(row, 13),
+        .job = arena_strdup(arena, query_text(row, 14)),
+        .run = arena_strdup(arena, query_text(row, 15)),
     };
 }
 

@@ -17,6 +17,7 @@ bool plan_body_delete_loose(Transaction *transaction, int64_t before_ms);
 
 /* Makes this the plan's current version. If it is that already, its figures and body are replaced. */
 void plan_version_save(Transaction *transaction, const PlanSummary *plan, const char *spec_text);
+void plan_source_save(Transaction *transaction, const PlanSummary *plan); /* its job and run, for all its versions */
 /* Version 0 is the current one. False if there is none. The caller owns the JSON, which is NULL if corrupt. */
 bool plan_version_load(Transaction *transaction, const char *name, int64_t version, Arena *arena, PlanRow *row);
 /* Those of one plan, newest first; or, if `name` is NULL, the current one of each. */

@@ -2,7 +2,7 @@
 
 #include "storage/facts/facts.h"
 
-enum { READING_ID_COLUMN = 2 }; /* after the run's key and start */
+enum { READING_ID_COLUMN = 2 /* after the run's key and start */, READING_FORMER_ID_COLUMN = 23 };
 
 /* Reads a row's columns in order. */
 typedef struct {
@@ -108,6 +108,8 @@ static void read_reading(Row *row, void *item)
     reading->is_unjudged = next_int(row);
     reading->typical = next_int(row);
     read_bins(query_text(row->query, row->column++), reading);
+    for (size_t i = 0; i < FORMER_IDS; i++)
+        reading->former_ids[i] = next_text(row);
 }
 
 static void read_job(Row *row, void *item)
@@ -149,7 +151,17 @@ const RunSummary *stored_run(Transaction *transaction, const char *id, Arena *ar
 
 const RunSummary *stored_run_with_operator(Transaction *transaction, const char *id, const char *job, Arena *arena)
 {
-    return first_of(read_runs(query_start(transaction, "run_with_operator", SQL_TEXT(id), SQL_TEXT(job)), arena));
+    const RunSummary *run =
+        first_of(read_runs(query_start(transaction, "run_with_operator", SQL_TEXT(id), SQL_TEXT(job)), arena));
+    return run ? run
+               : first_of(
+                     read_runs(query_start(transaction, "run_with_former_id", SQL_TEXT(id), SQL_TEXT(job)), arena));
+}
+
+const RunSummary *stored_rival_run(Transaction *transaction, const char *id, const RunSummary *run, Arena *arena)
+{
+    return first_of(
+        read_runs(query_start(transaction, "run_rival", SQL_TEXT(id), SQL_INT(run->key), SQL_TEXT(run->job)), arena));
 }
 
 bool stored_run_has_label(Transaction *transaction, const RunSummary *run, const char *label)
@@ -211,13 +223,23 @@ RunReadings stored_findings(Transaction *transaction, const RunSummary *run, Are
     return findings;
 }
 
+static bool has_any_id(Statement *reading, GHashTable *ids)
+{
+    for (size_t i = 0; i < FORMER_IDS; i++) {
+        const char *former_id = query_text(reading, READING_FORMER_ID_COLUMN + i);
+        if (former_id && g_hash_table_contains(ids, former_id))
+            return true;
+    }
+    return g_hash_table_contains(ids, query_text(reading, READING_ID_COLUMN));
+}
+
 void stored_add_even_readings(Transaction *transaction, RunReadings *readings, GHashTable *ids, Arena *arena)
 {
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Reading));
     g_array_append_vals(items, readings->items, readings->count);
     Statement *query = query_start(transaction, "run_even_readings", SQL_INT(readings->run.key));
     while (query_next(query)) {
-        if (!g_hash_table_contains(ids, query_text(query, READING_ID_COLUMN)))
+        if (!has_any_id(query, ids))
             continue;
         Reading reading = {.input_rows = readings->run.input_rows};
         read_reading(&(Row){query, arena}, &reading);
@@ -327,7 +349,8 @@ static void put_readings(Transaction *transaction, int64_t key, const RunReading
                   SQL_REAL(item->ratio), SQL_TEXT(item->unit), SQL_INT(item->hot), SQL_INT(item->total),
                   SQL_INT(item->hot_bytes), SQL_INT(item->total_bytes), SQL_INT(item->task_ms),
                   SQL_INT(item->typical_task_ms), SQL_INT(item->lost_ms), SQL_INT(item->query),
-                  SQL_INT(item->is_unjudged), SQL_INT(item->typical), SQL_TEXT(bins));
+                  SQL_INT(item->is_unjudged), SQL_INT(item->typical), SQL_TEXT(bins), SQL_TEXT(item->former_ids[0]),
+                  SQL_TEXT(item->former_ids[1]));
     }
     query_run(transaction, "run_queries_clear", SQL_INT(key));
     for (uint32_t i = 0; i < readings->query_count; i++)

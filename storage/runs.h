@@ -8,6 +8,8 @@
 const RunSummary *stored_run(Transaction *transaction, const char *id, Arena *arena);
 /* Prefers runs in which the operator is a finding. `job` may be NULL. */
 const RunSummary *stored_run_with_operator(Transaction *transaction, const char *id, const char *job, Arena *arena);
+/* A run of another job that has as good a claim to the id as this one; NULL if there is none. */
+const RunSummary *stored_rival_run(Transaction *transaction, const char *id, const RunSummary *run, Arena *arena);
 bool stored_run_has_label(Transaction *transaction, const RunSummary *run, const char *label);
 Run *stored_run_facts(Transaction *transaction, const RunSummary *run, GError **error);
 

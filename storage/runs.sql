@@ -57,6 +57,19 @@ SELECT runs.* FROM run_readings AS readings CROSS JOIN runs ON runs.key = readin
 WHERE readings.id = ?1 AND (?2 IS NULL OR runs.job = ?2)
 ORDER BY is_finding DESC, readings.start_ms DESC, readings.run DESC LIMIT 1;
 
+-- name: run_with_former_id
+SELECT runs.* FROM run_readings AS readings CROSS JOIN runs ON runs.key = readings.run
+WHERE readings.former_id = ?1 AND is_finding AND (?2 IS NULL OR runs.job = ?2)
+ORDER BY readings.start_ms DESC, readings.run DESC LIMIT 1;
+
+-- An operator that ran evenly is no rival to a finding.
+-- name: run_rival
+SELECT runs.* FROM (
+    SELECT run FROM run_readings
+    WHERE id = ?1 AND is_finding >= coalesce((SELECT is_finding FROM run_readings WHERE run = ?2 AND id = ?1), 1)
+    UNION ALL SELECT run FROM run_readings WHERE former_id = ?1 AND is_finding
+) CROSS JOIN runs ON runs.key = run WHERE runs.job != ?3 LIMIT 1;
+
 -- name: run_has_label
 SELECT 1 FROM run_labels WHERE run = ?1 AND label = ?2;
 
@@ -100,8 +113,9 @@ DELETE FROM run_readings WHERE run = ?1;
 -- name: run_reading_add
 INSERT INTO run_readings (run, start_ms, id, title, is_finding, finished, cause, severity, stage_id, attempt, ratio,
                           unit, hot, total, hot_bytes, total_bytes, task_ms, typical_task_ms, lost_ms,
-                          query, is_unjudged, typical, histogram)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23);
+                          query, is_unjudged, typical, histogram, former_id, other_former_id)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23,
+        ?24, ?25);
 
 -- name: run_findings
 SELECT * FROM run_readings WHERE run = ?1 AND is_finding = 1 ORDER BY id;

@@ -22,10 +22,10 @@ static bool reply_taken_text(Request *request, const char *content_type, char *t
 static bool put_plan(Request *request, GError **error)
 {
     g_autoptr(json_t) spec = planner_read_spec_json(request_body(request), error);
+    FindingScope scope = {request_query(request, "job"), request_query(request, "run")};
     bool is_new = false;
-    g_autoptr(StoredPlan) stored = spec ? plans_put(request_service(request), request_path(request, "name"), spec,
-                                                    request_query(request, "job"), &is_new, error)
-                                        : NULL;
+    g_autoptr(StoredPlan) stored =
+        spec ? plans_put(request_service(request), request_path(request, "name"), spec, scope, &is_new, error) : NULL;
     return stored && reply_json(request, is_new ? 201 : 200, render_stored_plan_json(stored));
 }
 
@@ -96,7 +96,7 @@ static bool get_salts(Request *request, GError **error)
 
 const Route plan_routes[] = {
     {"GET", "/v1/plans", list_plans, 0, PAGE_PARAMETERS},
-    {"PUT", "/v1/plans/{name}", put_plan, ROUTE_WRITES, "job"},
+    {"PUT", "/v1/plans/{name}", put_plan, ROUTE_WRITES, "job run"},
     {"GET", "/v1/plans/{name}", get_plan, 0, "version format"},
     {"DELETE", "/v1/plans/{name}", delete_plan, ROUTE_WRITES, ""},
     {"GET", "/v1/plans/{name}/history", get_history, 0, PAGE_PARAMETERS},

@@ -1,14 +1,14 @@
 #include "api/http/routes.h"
 #include "service/code/probe.h"
-#include "service/runs/runs.h"
+#include "service/runs/finding.h"
 
 static bool get_probe(Request *request, GError **error)
 {
     int as_sql = request_query_choice(request, "lang", "pyspark|sql", error);
     if (as_sql < 0)
         return false;
-    g_autoptr(Analysis) analysis =
-        runs_find_finding(request_service(request), request_path(request, "id"), request_query(request, "job"), error);
+    FindingScope scope = {request_query(request, "job"), request_query(request, "run"), .needs_only_tables = true};
+    g_autoptr(Analysis) analysis = finding_load(request_service(request), request_path(request, "id"), scope, error);
     if (!analysis)
         return false;
     GString *code =
@@ -17,6 +17,6 @@ static bool get_probe(Request *request, GError **error)
 }
 
 const Route probe_routes[] = {
-    {"GET", "/v1/findings/{id}/probe", get_probe, ROUTE_HEAVY_READ, "lang job"},
+    {"GET", "/v1/findings/{id}/probe", get_probe, ROUTE_HEAVY_READ, "lang job run"},
     {0},
 };

@@ -35,6 +35,7 @@ static json_t *summary_json(const PlanSummary *plan)
                   "hot_key_tables", "left", plan->tables[SIDE_LEFT], "right", plan->tables[SIDE_RIGHT], "hot_key_count",
                   (json_int_t)plan->hot_keys, "predicted", "max_partition_rows", (json_int_t)plan->max_partition_rows,
                   "unsalted", "max_partition_rows", (json_int_t)plan->unsalted_max_partition_rows);
+    json_object_update_new(json, json_pack("{ss? ss?}", "job", plan->job, "run", plan->run));
     return render_with_age(json, plan->age);
 }
 

@@ -178,14 +178,16 @@ static void add_functions(json_t *out, const PlanNode *node)
     if (!node || (node->kind != NODE_AGGREGATE && node->kind != NODE_WINDOW))
         return;
     json_t *functions = json_array(), *order = json_array();
-    for (const PlanCall *call = node->calls; call < node->calls + node->call_count; call++)
-        json_array_append_new(functions, json_pack("s?", call->expression));
+    for (uint32_t i = 0; i < node->call_count; i++)
+        json_array_append_new(functions, json_pack("s?", node->calls[i].expression));
     if (node->flags & NODE_CALLS_CUT)
         json_array_append_new(functions, json_null());
-    for (const PlanKey *key = node->keys[1].items; key < node->keys[1].items + node->keys[1].count; key++)
+    for (uint32_t i = 0; i < node->keys[1].count; i++) {
+        const PlanKey *key = &node->keys[1].items[i];
         json_array_append_new(order, json_pack("{s:s?, s:b, s:b}", "by",
                                                key->flags & KEY_EXPRESSION ? key->expression : key->name, "descending",
                                                key->flags & KEY_DESCENDING, "nulls_last", key->flags & KEY_NULLS_LAST));
+    }
     json_object_update_new(out, json_pack("{s:o, s:o}", "functions", functions, "order", order));
 }
 

@@ -23,7 +23,7 @@ static const char *known_function(Slice name)
 /* A call without columns, such as count(1), is told from a literal only by its name. */
 static const char *call_text(Lineage *lineage, Expression call, const char *known_name)
 {
-    bool is_masked;
+    bool is_masked = false;
     if (call.kind != EXPRESSION_CALL || (call.is_constant && g_str_equal(known_name, "other")))
         return NULL;
     /* Spark gives a rank its window's order as arguments. */

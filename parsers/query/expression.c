@@ -169,7 +169,8 @@ static Expression *parse_cast(Parser *parser, Slice name)
     Expression *cast = make(parser, EXPRESSION_CAST, name, operand);
     cast->detail = plan_inside((Slice){parser->at - 1, rest(parser).length + 1}, ' ');
     parser->at += cast->detail.length;
-    return take(parser, ")") ? cast : NULL;
+    bool is_type = !slice_has(cast->detail, ", ") && !slice_has(cast->detail, "#");
+    return is_type && take(parser, ")") ? cast : NULL;
 }
 
 /* With the package, class or kind that Spark prints before a user's function: `UDF:clean`, `HiveSimpleUDF#a.B`. */

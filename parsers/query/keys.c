@@ -182,8 +182,8 @@ typedef struct {
 
 static bool is_other_key(const Trace *trace, const Column *column)
 {
-    for (const PlanKey *other = trace->keys->items; other < trace->keys->items + trace->keys->count; other++)
-        if (other != trace->key && other->id == column->id)
+    for (uint32_t i = 0; i < trace->keys->count; i++)
+        if (&trace->keys->items[i] != trace->key && trace->keys->items[i].id == column->id)
             return true;
     return false;
 }

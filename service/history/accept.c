@@ -2,6 +2,7 @@
 
 #include "base/json_document.h"
 #include "parsers/report/accepted.h"
+#include "service/runs/finding.h"
 #include "service/runs/runs.h"
 #include "storage/acceptances.h"
 
@@ -68,7 +69,7 @@ const Acceptance *accept_finding(const Service *service, const char *job, const 
     if (json_unpack_ex(body, &problem, JSON_STRICT, "{s:s, s:s}", "reason", &reason, "until", &until))
         return fail_null(error, ERROR_BAD_INPUT, "the body must be {\"reason\": TEXT, \"until\": \"2027-03-31\"} (%s)",
                          problem.text);
-    g_autoptr(Analysis) analysis = runs_find_finding(service, finding_id, job, error);
+    g_autoptr(Analysis) analysis = finding_load(service, finding_id, (FindingScope){.job = job}, error);
     const Acceptance *acceptance =
         analysis ? make_acceptance(analysis->report, analysis->finding->id, reason, until, arena, error) : NULL;
     g_autoptr(Transaction) transaction = acceptance ? database_write(service->database, error) : NULL;

@@ -34,9 +34,10 @@ static bool follow(const Timeline *timeline, const Reading *wanted, Track *track
 {
     *track = (Track){.points = arena_array(arena, Point, count_sightings(timeline, wanted))};
     Sighting last = {0};
+    Reading sought = *wanted; /* by its newest ids, in its query as that last was */
     bool changed_on_page = false;
     for (uint32_t i = 0; i < timeline->count; i++) {
-        Sighting now = sighting_in(&timeline->runs[i], last.reading ? last.reading : wanted);
+        Sighting now = sighting_in(&timeline->runs[i], &sought);
         Trend trend = trend_between(last, now);
         bool is_shown = i >= timeline->first_shown;
         if (is_shown && now.reading)
@@ -53,6 +54,7 @@ static bool follow(const Timeline *timeline, const Reading *wanted, Track *track
         /* Later runs are better held against whole sizes than against an unfinished stage's. */
         if (trend != TREND_STEADY || (now.reading && now.reading->finished))
             last = now;
+        sought.query = last.reading ? last.reading->query : wanted->query;
     }
     return changed_on_page || trend_is_open(track->trend);
 }
@@ -67,11 +69,20 @@ static int compare_tracks(const void *a, const void *b)
     return strcmp(left->latest->id, right->latest->id);
 }
 
-static void add_skewed_ids(GHashTable *ids, const RunReadings *findings)
+/* Returns how many findings are new to `ids`. Their former ids go in without a reading, so that older runs start no
+ * second track of them. */
+static int64_t add_skewed_ids(GHashTable *ids, const RunReadings *findings)
 {
-    for (const Reading *finding = findings->items; finding < findings->items + findings->count; finding++)
-        if (reading_is_skewed(finding) && !g_hash_table_contains(ids, finding->id))
-            g_hash_table_insert(ids, (char *)finding->id, (Reading *)finding);
+    int64_t added = 0;
+    for (const Reading *finding = findings->items; finding < findings->items + findings->count; finding++) {
+        if (!reading_is_skewed(finding) || g_hash_table_contains(ids, finding->id))
+            continue;
+        g_hash_table_insert(ids, (char *)finding->id, (Reading *)finding);
+        added++;
+        for (size_t i = 0; i < FORMER_IDS && finding->former_ids[i]; i++)
+            g_hash_table_insert(ids, (char *)finding->former_ids[i], NULL);
+    }
+    return added;
 }
 
 /* Reads back from the newest run, and puts the newest reading of each operator that was ever skewed in `ids`. */
@@ -81,11 +92,11 @@ static Timeline read_timeline(Transaction *transaction, const RunFilter *filter,
     with_context.limit += CONTEXT_RUNS;
     RunList runs = stored_runs(transaction, &with_context, arena);
     Timeline timeline = {arena_array(arena, RunReadings, runs.count) + runs.count};
-    int64_t shown = filter->limit;
+    int64_t shown = filter->limit, tracks = 0;
     while (timeline.count < MIN(runs.count, shown + CONTEXT_RUNS)) {
         *--timeline.runs = stored_findings(transaction, &runs.items[timeline.count++], arena);
-        add_skewed_ids(ids, timeline.runs);
-        if ((int64_t)g_hash_table_size(ids) * timeline.count > MAX_PAGE_POINTS)
+        tracks += add_skewed_ids(ids, timeline.runs);
+        if (tracks * timeline.count > MAX_PAGE_POINTS)
             shown = MIN(shown, timeline.count);
     }
     timeline.first_shown = MAX(timeline.count - shown, 0);
@@ -109,7 +120,7 @@ static History *tell(const Timeline *timeline, GHashTable *ids, const Settings *
     g_hash_table_iter_init(&each, ids);
     for (void *wanted; g_hash_table_iter_next(&each, NULL, &wanted);) {
         Track *track = &history->tracks[history->track_count];
-        if (follow(timeline, wanted, track, arena)) {
+        if (wanted && follow(timeline, wanted, track, arena)) {
             forecast_growth(track, settings, arena);
             history->track_count++;
         }

@@ -88,6 +88,8 @@ static StoredPlan *stored_plan_new(const Service *service, Plan *plan, json_t *s
     Age age = catalog_age(service, origin->age.time_ms);
     *stored =
         (StoredPlan){plan, summarize(plan, origin->reason, origin->created_ms, age, plan->arena), json_incref(spec)};
+    stored->summary.job = arena_strdup(plan->arena, origin->job);
+    stored->summary.run = arena_strdup(plan->arena, origin->run);
     return stored;
 }
 
@@ -205,15 +207,15 @@ static bool is_stored_spec(const Service *service, const char *name, const json_
     return current && json_equal(current->spec, given);
 }
 
-/* Sets `must_exist` for each side whose hot-key table the user chose. */
-static json_t *fill_from_finding(const Service *service, const char *name, const json_t *given, const char *job,
-                                 bool must_exist[2], GError **error)
+/* Sets `must_exist` for each side whose hot-key table the user chose, and `*source` to the run that filled it in. */
+static json_t *fill_from_finding(const Service *service, const char *name, const json_t *given, FindingScope scope,
+                                 bool must_exist[2], Analysis **source, GError **error)
 {
     const char *id = json_string_value(json_object_get(given, "finding"));
     if (id && is_stored_spec(service, name, given))
         return json_deep_copy(given);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Analysis) analysis = id ? runs_find_finding(service, id, job, &failure) : NULL;
+    const Analysis *analysis = *source = id ? finding_load(service, id, scope, &failure) : NULL;
     if (g_error_matches(failure, UNSKEW_ERROR, ERROR_NOT_FOUND) && is_filled_in(given))
         return json_deep_copy(given);
     if (failure) {
@@ -266,12 +268,28 @@ static Plan *plan_anew(const char *name, const Inputs *inputs, const StoredPlan 
     return g_steal_pointer(&plan);
 }
 
-StoredPlan *plans_put(const Service *service, const char *name, const json_t *spec, const char *job, bool *is_new,
+/* A spec that is put back as it was still rests on the same run. */
+static void note_source(StoredPlan *stored, const Analysis *source, const StoredPlan *current)
+{
+    PlanSummary *summary = &stored->summary;
+    Arena *arena = stored->plan->arena;
+    if (source) {
+        summary->job = arena_strdup(arena, source->report->job);
+        summary->run = arena_strdup(arena, source->run->id);
+    } else if (current && g_strcmp0(current->summary.finding, summary->finding) == 0) {
+        summary->job = arena_strdup(arena, current->summary.job);
+        summary->run = arena_strdup(arena, current->summary.run);
+    }
+}
+
+StoredPlan *plans_put(const Service *service, const char *name, const json_t *spec, FindingScope scope, bool *is_new,
                       GError **error)
 {
     bool must_exist[2] = {false, false};
-    g_autoptr(json_t) filled =
-        catalog_check_name(KIND, name, error) ? fill_from_finding(service, name, spec, job, must_exist, error) : NULL;
+    g_autoptr(Analysis) source = NULL;
+    g_autoptr(json_t) filled = catalog_check_name(KIND, name, error)
+                                   ? fill_from_finding(service, name, spec, scope, must_exist, &source, error)
+                                   : NULL;
     g_autoptr(Transaction) transaction = filled ? database_write(service->database, error) : NULL;
     g_autoptr(StoredPlan) current = NULL;
     g_auto(Inputs) inputs = {0};
@@ -286,7 +304,9 @@ StoredPlan *plans_put(const Service *service, const char *name, const json_t *sp
         return NULL;
     g_autofree char *spec_text = json_dumps(stored->spec, JSON_COMPACT), *body = body_text(plan);
     stored->summary.body = plan_body_add(transaction, body, catalog_now_ms());
+    note_source(stored, source, current);
     plan_version_save(transaction, &stored->summary, spec_text);
+    plan_source_save(transaction, &stored->summary);
     sweep_a_slice(transaction);
     return transaction_commit(transaction, error) ? g_steal_pointer(&stored) : NULL;
 }
@@ -332,6 +352,8 @@ static void add_names(const Finding *operators, size_t count, Names *ids, Names 
 {
     for (size_t i = 0; i < count; i++) {
         ids->items[ids->count++] = operators[i].id;
+        for (size_t former = 0; former < FORMER_IDS && operators[i].former_ids[former]; former++)
+            ids->items[ids->count++] = operators[i].former_ids[former];
         for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++)
             if (operators[i].sides[side].hot_key_table)
                 tables->items[tables->count++] = operators[i].sides[side].hot_key_table;
@@ -341,7 +363,7 @@ static void add_names(const Finding *operators, size_t count, Names *ids, Names 
 bool plans_of_report(const Service *service, const Report *report, Arena *arena, PlanSummaries *plans, GError **error)
 {
     size_t operators = (size_t)report->finding_count + report->even_count;
-    Names ids = {arena_array(arena, const char *, operators)},
+    Names ids = {arena_array(arena, const char *, (1 + FORMER_IDS) * operators)},
           tables = {arena_array(arena, const char *, 2 * operators)};
     add_names(report->findings, report->finding_count, &ids, &tables);
     add_names(report->even, report->even_count, &ids, &tables);

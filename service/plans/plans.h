@@ -3,7 +3,7 @@
 
 #include "model/report.h"
 #include "model/snapshot.h"
-#include "service/service.h"
+#include "service/runs/finding.h"
 
 typedef struct {
     Plan *plan; /* with its name and version; its arena holds the rest */
@@ -15,8 +15,8 @@ void stored_plan_free(StoredPlan *stored);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredPlan, stored_plan_free)
 
 /* Plans a spec on the newest counts. The same spec again makes a new version only if that is worth it.
- * Its `finding` is looked up within `job`, unless that is NULL. */
-StoredPlan *plans_put(const Service *service, const char *name, const json_t *spec, const char *job, bool *is_new,
+ * Its `finding` is looked up within `scope`. */
+StoredPlan *plans_put(const Service *service, const char *name, const json_t *spec, FindingScope scope, bool *is_new,
                       GError **error);
 /* Version 0 is the current one. */
 StoredPlan *plans_load(const Service *service, const char *name, int64_t version, GError **error);

@@ -68,25 +68,6 @@ Analysis *runs_load_newest(const Service *service, const char *job, GError **err
     return load(service, lookup_newest_run, job, error);
 }
 
-Analysis *runs_find_finding(const Service *service, const char *finding_id, const char *job, GError **error)
-{
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Transaction) transaction = database_read(service->database, error);
-    if (!transaction)
-        return NULL;
-    const RunSummary *run = stored_run_with_operator(transaction, finding_id, job, arena);
-    if (!transaction_check(transaction, error))
-        return NULL;
-    g_autoptr(Analysis) analysis = lookup_analysis(service, transaction, run, error);
-    if (run && !analysis)
-        return NULL;
-    if (!analysis || !(analysis->finding = report_find(analysis->report, finding_id)))
-        return fail_null(error, ERROR_NOT_FOUND,
-                         "no stored run has the finding \"%.100s\"; post the log, and take an id from its report",
-                         finding_id);
-    return g_steal_pointer(&analysis);
-}
-
 const RunSummary *runs_summary(const Service *service, const char *run_id, Arena *arena, GError **error)
 {
     g_autoptr(Transaction) transaction = database_read(service->database, error);

@@ -9,7 +9,7 @@
 typedef struct {
     Run *run;
     Report *report;
-    const Finding *finding; /* the one that runs_find_finding was asked for */
+    const Finding *finding; /* the one that finding_load was asked for */
 } Analysis;
 
 Analysis *analysis_new(const Service *service, Run *run); /* takes the run over */
@@ -35,12 +35,9 @@ bool filing_check(const Filing *filing, GError **error);
  * and takes the job and labels that are given. */
 Analysis *runs_store_run(const Service *service, Run *run, const Filing *filing, bool *is_new, GError **error);
 
-/* These three set ERROR_NOT_FOUND. Each opens a read transaction of its own. */
+/* These set ERROR_NOT_FOUND. Each opens a read transaction of its own. */
 Analysis *runs_load(const Service *service, const char *run_id, GError **error);
 Analysis *runs_load_newest(const Service *service, const char *job, GError **error);
-/* The newest run that has this finding, within `job` unless that is NULL. If no such run is left, the newest in which
- * the operator ran evenly: then `finding` is one of Report.even. */
-Analysis *runs_find_finding(const Service *service, const char *finding_id, const char *job, GError **error);
 
 /* Summaries and lists lie in the caller's arena. */
 const RunSummary *runs_summary(const Service *service, const char *run_id, Arena *arena, GError **error);

@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
         return 0;
     for (const PlanNode *node = query->nodes; node < query->nodes + query->node_count; node++) {
         check_text(node->table);
-        for (const PlanKey *key = node->keys[0].items; key < node->keys[0].items + node->keys[0].count; key++) {
+        for (uint32_t i = 0; i < node->keys[0].count; i++) {
+            const PlanKey *key = &node->keys[0].items[i];
             check_text(key->name);
             check_text(key->expression);
         }

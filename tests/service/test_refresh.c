@@ -41,7 +41,7 @@ TEST(a_refreshed_plan_that_fails_its_check_leaves_the_previous_version)
     g_autoptr(json_t) spec = json_pack("{s:s, s:i, s:[s], s:{s:s}}", "strategy", "salt", "partitions", 8, "keys", "k",
                                        "left", "hot_keys", "t.k");
     bool is_new;
-    g_autoptr(StoredPlan) first = plans_put(&service, "p", spec, NULL, &is_new, &error);
+    g_autoptr(StoredPlan) first = plans_put(&service, "p", spec, (FindingScope){0}, &is_new, &error);
     ck_assert_ptr_nonnull(first);
 
     planner_is_broken = true;

@@ -64,7 +64,8 @@ def draw_query(draw, number):
     body = draw.choice([
         f"SELECT {mark}, a.* FROM a {draw.choice(JOINS)} b ON a.{a} = b.{b}",
         f"SELECT {mark}, a.* FROM a {draw.choice(JOINS)} b ON a.{a} <=> b.{b} AND a.id = b.id",
-        f"SELECT {mark}, a.*, t.uid FROM a LEFT JOIN b ON a.{a} = b.{b} {draw.choice(JOINS[:4])} {third} t ON a.id + 1 = t.last_id",
+        f"SELECT {mark}, a.*, t.uid FROM a LEFT JOIN b ON a.{a} = b.{b} "
+        f"{draw.choice(JOINS[:4])} {third} t ON a.id + 1 = t.last_id",
         f"SELECT {mark}, a.*, sum(id) OVER (PARTITION BY {a} ORDER BY id DESC) AS total FROM a",
         f"SELECT {mark}, {a}, collect_list(mood) AS moods FROM a GROUP BY {a}",
         # Twins: one join twice in a query, on other rows.
