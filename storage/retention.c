@@ -1,9 +1,10 @@
 #include "storage/retention.h"
 
 enum {
-    /* A label such as commit:1f3a has a new value in each run, so keeping a run of every value would keep them all. */
+    /* A label such as commit:1f3a, or a name with a date in it, is new in each run: keeping all would delete nothing.
+     */
     BASELINES_KEPT = 10,
-    /* Runs of a job that start so close together under different names are one build's, and each is a baseline. */
+    /* Runs of a job that start so close together under different names are one build's, and all count. */
     BUILD_MS = 6 * 3600 * 1000,
 };
 

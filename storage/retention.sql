@@ -8,7 +8,8 @@ INSERT OR REPLACE INTO asked_baselines (job, baseline, asked_ms) SELECT name, ?2
 DELETE FROM asked_baselines WHERE job = ?1 AND baseline NOT IN (
     SELECT baseline FROM asked_baselines WHERE job = ?1 ORDER BY asked_ms DESC LIMIT ?2);
 
--- The runs stored before ?1 that nothing uses. ?2 is how many values of a label count, and ?3 the length of a build.
+-- The runs stored before ?1 that nothing uses. ?2 is how many values of a label, and names of applications, count, and
+-- ?3 the length of a build. A run is superseded by a later one of its application that is as fit to be a baseline.
 -- name: expired_run_ids
 WITH label_values AS (
     SELECT job, label,
@@ -20,21 +21,24 @@ WITH label_values AS (
 ), members AS (
     SELECT baseline, run FROM baselines JOIN run_labels ON label = baseline AND run_labels.job = baselines.job
     UNION ALL SELECT baseline, key FROM baselines JOIN runs USING (job) WHERE lower(baseline) = 'previous'
-), candidates AS (
-    SELECT key, start_ms, outcome = 0 AND gate_mark = 0 AS can_serve,
-           row_number() OVER (PARTITION BY job, baseline, app_name, outcome = 0 AND gate_mark = 0
-                              ORDER BY start_ms DESC, key DESC) AS place,
-           max(start_ms) OVER (PARTITION BY job, baseline) AS newest_ms,
-           max(iif(outcome = 0 AND gate_mark = 0, start_ms, NULL))
-               OVER (PARTITION BY job, baseline) AS newest_serving_ms
+), graded AS (
+    SELECT job, baseline, app_name, key, start_ms, iif(outcome = 0, iif(gate_mark = 0, 2, 1), 0) AS grade
     FROM members JOIN runs ON key = run
+), with_successors AS (
+    SELECT *, max(grade) OVER (PARTITION BY job, baseline, app_name ORDER BY start_ms DESC, key DESC
+                               ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS best_later_grade
+    FROM graded
+), candidates AS (
+    SELECT key, row_number() OVER newest_first AS place, max(start_ms) OVER newest_first - start_ms AS age_ms
+    FROM with_successors WHERE grade > coalesce(best_later_grade, -1)
+    WINDOW newest_first AS (PARTITION BY job, baseline, grade ORDER BY start_ms DESC, key DESC)
 ), plan_sources AS (
     SELECT run, row_number() OVER (PARTITION BY readings.id, job
                                    ORDER BY is_finding DESC, readings.start_ms DESC, run DESC) AS place
     FROM run_readings AS readings JOIN runs ON key = run
     WHERE readings.id IN (SELECT finding FROM current_plans)
 ), in_use AS (
-    SELECT key FROM candidates WHERE place = 1 AND start_ms >= iif(can_serve, newest_serving_ms, newest_ms) - ?3
+    SELECT key FROM candidates WHERE place <= ?2 OR age_ms <= ?3
     UNION SELECT key FROM asked_baselines JOIN runs ON id = baseline
     UNION SELECT run FROM plan_sources WHERE place = 1
 )

@@ -1,6 +1,7 @@
 /* What a job's owners do about its findings: set what cures them, or accept them. */
 #include "api/http/routes.h"
 #include "api/render/job_settings.h"
+#include "service/fleet/retention.h"
 #include "service/history/accept.h"
 
 enum { HTTP_OK = 200 };
@@ -9,7 +10,10 @@ static bool get_settings(Request *request, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const JobSettings *file = job_settings_stored(request_service(request), request_path(request, "job"), arena, error);
-    return file && reply_text(request, HTTP_OK, TEXT_PLAIN, job_settings_text(file));
+    if (!file)
+        return false;
+    retention_note_baseline(request_service(request), request_path(request, "job"), "previous"); /* the same runs */
+    return reply_text(request, HTTP_OK, TEXT_PLAIN, job_settings_text(file));
 }
 
 static bool reply_acceptances(Request *request, const Acceptances *list)

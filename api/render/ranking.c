@@ -9,8 +9,7 @@ typedef struct {
     const char *why_unreadable;
     RunSummary run;          /* of its text, only `job` and `headline` are kept */
     const char *gate_status; /* NULL without a gate */
-    json_t *json;            /* the report in JSON, or */
-    const char *text;        /* in another format */
+    const char *text;        /* the report, rendered: a tree of JSON would take five times the memory */
 } Entry;
 
 struct Ranking {
@@ -43,8 +42,6 @@ Ranking *ranking_new(OutputFormat format, bool colour, bool with_details)
 
 void ranking_free(Ranking *ranking)
 {
-    for (const Entry *entry = first(ranking->reports); entry->path; entry++)
-        json_decref(entry->json);
     g_array_unref(ranking->reports);
     g_array_unref(ranking->unreadable);
     arena_free(ranking->arena);
@@ -74,6 +71,16 @@ static const char *render_report(Ranking *ranking, const char *path, const Repor
     return arena_strdup(ranking->arena, text->str);
 }
 
+/* Takes `value` over, and indents it as an item of one of the document's lists. */
+static const char *keep_json_item(const Ranking *ranking, json_t *value)
+{
+    g_autoptr(GString) text = json_text(value, true);
+    json_decref(value);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text->str), "\n", -1);
+    g_autofree char *indented = g_strjoinv("\n    ", lines);
+    return arena_strdup(ranking->arena, indented);
+}
+
 void ranking_add(Ranking *ranking, const char *path, const Report *report, const Gate *gate)
 {
     RunSummary run = run_summary_of(report);
@@ -86,8 +93,9 @@ void ranking_add(Ranking *ranking, const char *path, const Report *report, const
         ranking->status = MAX(ranking->status, gate->status);
     }
     if (ranking->format == OUTPUT_JSON) {
-        entry.json = json_pack("{s:s, s:I}", "path", entry.path, "lost_ms", run.lost_ms);
-        json_object_update_new(entry.json, gated_report_json(report, gate));
+        json_t *json = json_pack("{s:s, s:I}", "path", entry.path, "lost_ms", run.lost_ms);
+        json_object_update_new(json, gated_report_json(report, gate));
+        entry.text = keep_json_item(ranking, json);
     } else {
         entry.text = render_report(ranking, entry.path, report, gate);
     }
@@ -97,6 +105,8 @@ void ranking_add(Ranking *ranking, const char *path, const Report *report, const
 void ranking_add_unreadable(Ranking *ranking, const char *path, const char *why)
 {
     Entry entry = {keep_path(ranking, path), arena_strdup(ranking->arena, why)};
+    if (ranking->format == OUTPUT_JSON)
+        entry.text = keep_json_item(ranking, json_pack("{s:s, s:s}", "path", entry.path, "detail", why));
     g_array_append_val(ranking->unreadable, entry);
     ranking->status = MAX(ranking->status, GATE_INCONCLUSIVE);
 }
@@ -115,17 +125,25 @@ static int compare_entries(const void *a, const void *b)
     return strcmp(left->path, right->path);
 }
 
+static void append_json_list(GString *out, const char *name, const GArray *entries)
+{
+    g_string_append_printf(out, "\n  \"%s\": [", name);
+    for (const Entry *entry = first(entries); entry->path; entry++) {
+        g_string_append(out, entry == first(entries) ? "\n    " : ",\n    ");
+        g_string_append(out, entry->text);
+    }
+    g_string_append(out, entries->len ? "\n  ]" : "]");
+}
+
 static GString *render_json(const Ranking *ranking)
 {
-    json_t *reports = json_array(), *errors = json_array();
-    for (const Entry *entry = first(ranking->reports); entry->path; entry++)
-        json_array_append(reports, entry->json);
-    for (const Entry *entry = first(ranking->unreadable); entry->path; entry++)
-        json_array_append_new(errors, json_pack("{s:s, s:s}", "path", entry->path, "detail", entry->why_unreadable));
-    g_autoptr(json_t) document =
-        json_pack("{s:s*, s:o, s:o}", "status", ranking->is_gated ? gate_status_name(ranking->status) : NULL, "reports",
-                  reports, "errors", errors);
-    return json_text(document, true);
+    GString *out = g_string_new("{");
+    if (ranking->is_gated)
+        g_string_append_printf(out, "\n  \"status\": \"%s\",", gate_status_name(ranking->status));
+    append_json_list(out, "reports", ranking->reports);
+    g_string_append_c(out, ',');
+    append_json_list(out, "errors", ranking->unreadable);
+    return g_string_append(out, "\n}\n");
 }
 
 static GString *render_junit(const Ranking *ranking)

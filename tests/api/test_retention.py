@@ -60,11 +60,21 @@ def test_the_baseline_of_each_label_stays(server):
     assert server.get(f"/v1/runs/{branch}/gate", baseline="branch:main").json["rules"]["baseline_run"] == whole
 
 
-def test_each_application_of_a_build_is_a_baseline(server):
-    post(server, 1, name="retired", job="ci", label="branch:main")
-    build = {post(server, day, name=name, job="ci", label="branch:main") for day, name in [(5, "a"), (5.01, "b")]}
+def test_each_application_of_a_job_has_its_baseline(server):
+    weekly, _, daily = (post(server, day, name=name, job="ci", label="branch:main")
+                        for day, name in [(1, "weekly"), (4, "daily"), (5, "daily")])
+    dated = [post(server, day, name=f"etl {day}", job="etl", label="branch:main") for day in range(10, 22)]
+    build = [post(server, 30 + step / 100, name=f"step {step}", job="big", label="branch:main") for step in range(12)]
     after_a_year(server)
-    assert ids(server) == build
+    assert ids(server) == {weekly, daily, *dated[-10:], *build}
+
+
+def test_a_job_that_fetches_its_settings_keeps_them(server):
+    post(server, 1, name="other")
+    server.post("/v1/runs", EXAMPLE, job="monthly")
+    settings = server.get("/v1/jobs/monthly/settings").text
+    after_a_year(server)
+    assert server.get("/v1/jobs/monthly/settings").text == settings
 
 
 def test_a_label_with_a_value_for_each_run_does_not_keep_them_all(server):
