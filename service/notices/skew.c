@@ -76,7 +76,13 @@ static void review_finding(Review *review, const Reading *reading)
     /* The size of a task that was still running was a guess, so its real size is no change. */
     bool was_guess = before && !before->finished;
     bool is_news = !was_guess && (trend == TREND_NEW || trend == TREND_WORSE || worsening == WORSENING_SEVERITY);
-    if (is_news && acceptance_state(acceptances_find(review->accepted, reading), now) != ACCEPTANCE_HOLDS)
+    /* An announced level stays where it is, so that the change is told once its acceptance is over. */
+    if (is_news && acceptance_state(acceptances_find(review->accepted, reading), now) == ACCEPTANCE_HOLDS) {
+        if (!announced)
+            remember(review, reading);
+        return;
+    }
+    if (is_news)
         tell(review, reading, before, worsening);
     if (is_news || was_guess || trend == TREND_BETTER)
         remember(review, reading);

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import contract
 import pytest
+from nights import empty_night, gate_case, night
 from program import unskew
 from reruns import lab_events, lab_path, post_run, rerun, rows_read
 
@@ -143,3 +144,123 @@ def test_a_saved_report_is_read_as_tools_leave_it_or_refused(tmp_path):
         saved.write_text(text)
         assert "--format json" in unskew("analyze", log, "--baseline", saved, expect=2).stderr
     assert "report saved from" in unskew("analyze", log, "--baseline", "previous", expect=2).stderr
+
+
+@pytest.mark.parametrize("case, outcome, evidence", [("crash_task", "failed", "Stage 3 failed"),
+                                                     ("crash_driver", "failed", "1 query failed"),
+                                                     ("stage_end_dropped", "lost_events", "the end of 1 stage")])
+def test_a_run_that_crashed_or_lost_a_stage_cannot_tell(gate, server, case, outcome, evidence):
+    assert evidence in gate(gate_case(case).read_bytes(), "inconclusive", fail_on="low")["summary"]
+    [run] = server.get("/v1/runs").json["runs"]
+    assert (run["outcome"], run["verdict"]) == (outcome, "unknown")
+    text = unskew("analyze", gate_case(case)).stdout
+    assert "could not tell" in text.splitlines()[0] and "no skew" not in text and evidence in text
+
+
+def test_a_run_of_no_stage_cannot_tell(gate):
+    assert "no stage" in gate(empty_night(0).text(), "inconclusive", fail_on="low")["summary"]
+
+
+def test_a_stage_that_lost_all_its_events_is_missed(gate):
+    def of_join(event):
+        return event.get("Stage Info", event).get("Stage ID") == 4
+
+    log = b"".join(line for line, event in lab_events("join_aqe_off") if not of_join(event))
+    gate(log, "inconclusive", fail_on="low")
+
+
+def test_a_join_that_collapsed_into_one_task_is_no_fix(gate):
+    [breach] = gate(gate_case("one_task").read_bytes(), "failed", fail_on="low")["breaches"]
+    assert breach["cause"] == "few_tasks"
+    [breach] = gate(gate_case("one_task").read_bytes(), "failed", gate_case("low"))["breaches"]
+    assert breach["trend"] == "worse"
+
+
+def test_a_ratio_holds_below_that_of_findings(gate):
+    log = gate_case("ratio_2_9").read_bytes()
+    [breach] = gate(log, "failed", max_ratio=2)["breaches"]
+    assert (breach["ratio"], breach["rules"]) == (2.9, ["max_ratio"])
+    gate(log, "passed", max_ratio=2.95, fail_on="info")
+    junit = unskew("analyze", "-", "--max-ratio=2", "--format=junit", stdin=log, expect=1).stdout
+    assert len(ElementTree.fromstring(junit).findall(".//failure")) == 1
+
+
+def test_a_low_ratio_beside_a_baseline_looks_at_what_is_new_or_worse(gate):
+    gate(night(1, hot=6), "failed", night(0, hot=3), max_ratio=1.5)
+    gate(night(3, hot=6), "passed", night(2, hot=5.5), max_ratio=1.5)
+    gate(night(5, hot=7.5), "failed", night(4, hot=5), max_ratio=1.5)
+
+
+@pytest.mark.parametrize("case, baseline, rules, words", [
+    ("ten_hot", "low", {}, "more tasks are hot"),
+    ("saturated_100x", "saturated", {}, "98 GiB, against 1000 MiB"),
+    ("same_share_high", "low", {"fail_on": "high"}, "it is high"),
+])
+def test_worse_is_seen(gate, case, baseline, rules, words):
+    [breach] = gate(gate_case(case).read_bytes(), "failed", gate_case(baseline), **rules)["breaches"]
+    assert breach["trend"] == "worse" and words in breach["detail"]
+
+
+def test_a_higher_severity_needs_fail_on_and_more_data(gate):
+    gate(gate_case("same_share_high").read_bytes(), "passed", gate_case("low"))
+    gate(rerun(hot_time=200), "passed", "join_aqe_off", fail_on="high")
+
+
+def build(server, number, hot, **query):
+    return server.post("/v1/runs", night(number, hot), expect="any", **query).json
+
+
+@pytest.mark.parametrize("baseline", ["previous", "branch:main"])
+def test_a_retry_cannot_pass(server, baseline):
+    first = build(server, 0, 100, label="branch:main")["run"]["id"]
+    for number in range(1, 24):
+        retry = build(server, number, 200, label="branch:main", baseline=baseline)
+        assert (retry["status"], retry["rules"]["baseline_run"]) == ("failed", first)
+    assert build(server, 24, 100, label="branch:main", baseline=baseline)["status"] == "passed"
+    assert [run["gate"] for run in server.get("/v1/runs", limit=2).json["runs"]] == [None, "failed"]
+
+
+def test_a_first_build_that_failed_says_how_to_go_on(server):
+    build(server, 0, 100, baseline="previous")
+    retry = build(server, 1, 100, baseline="previous")
+    assert retry["status"] == "failed" and "post one run without a gate" in retry["notes"][0]
+    build(server, 2, 100)
+    assert build(server, 3, 100, baseline="previous")["status"] == "passed"
+
+
+def test_a_gate_that_is_asked_for_later_counts_too_but_not_a_readers_or_a_what_if(start_server):
+    server = start_server(env={"UNSKEW_TOKEN": "the-token-that-writes", "UNSKEW_READ_TOKEN": "the-token-that-reads"})
+    first, second = build(server, 0, 100)["run"]["id"], build(server, 1, 200)["run"]["id"]
+    path, reader = f"/v1/runs/{second}", {"Authorization": "Bearer the-token-that-reads"}
+    server.get(f"{path}/gate", baseline="previous", headers=reader, expect=409)
+    for rules in ({"fail_on": "low"}, {"baseline": first}, {"baseline": "branch:mian"}):
+        server.get(f"{path}/gate", expect=409, **rules)
+    assert server.get(path).json["gate"] is None
+    server.get(f"{path}/gate", baseline="previous", expect=409)
+    server.get(f"{path}/gate", baseline="previous", fail_on="high")
+    build(server, 1, 200)
+    assert build(server, 2, 200, baseline="previous")["status"] == "failed"
+
+
+@pytest.mark.parametrize("step", [1.2, 1.02])
+def test_small_steps_cannot_creep_past_the_baseline(server, step):
+    first, number = build(server, 0, 100)["run"]["id"], 1
+    while step ** number < 1.25:
+        assert build(server, number, 100 * step ** number, baseline="previous")["status"] == "passed"
+        number += 1
+    [breach] = build(server, number, 100 * step ** number, baseline="previous")["breaches"]
+    assert f"run {first}, since when it has grown in small steps" in breach["detail"]
+
+
+def test_a_gain_is_kept_and_a_run_without_a_gate_sets_a_new_level(server):
+    build(server, 0, 200)
+    statuses = [build(server, number, hot, baseline="previous")["status"] for number, hot in [(1, 100), (2, 200)]]
+    build(server, 3, 200)
+    assert statuses + [build(server, 4, 200, baseline="previous")["status"]] == ["passed", "failed", "passed"]
+
+
+def test_each_application_of_a_job_has_its_own_baseline(server):
+    own = post_run(server, night(0, name="orders"), job="ci")
+    post_run(server, night(1, 2, name="users"), job="ci")
+    passed = server.post("/v1/runs", night(2, name="orders"), job="ci", baseline="previous").json
+    assert passed["rules"]["baseline_run"] == own

@@ -2,6 +2,8 @@
 import contextlib
 import sqlite3
 
+import pytest
+from nights import empty_night, gate_case, night
 from reruns import post_run, rerun
 
 
@@ -127,3 +129,96 @@ def test_a_log_that_lost_task_events_can_show_growth_but_no_cure(server):
     logs = [rerun(), without_task(rerun(day=1), 34), without_task(rerun(day=2, hot_size=3), 50)]
     [finding] = history(server, "holes", *logs)["findings"]
     assert trends(finding) == ["new", "steady", "worse"]
+
+
+@pytest.mark.parametrize("case", ["crash_task", "crash_driver"])
+def test_a_crash_fixes_nothing_and_does_not_lower_the_loss(server, case):
+    [finding] = history(server, "nightly", gate_case("skewed"), gate_case(case))["findings"]
+    job = server.get("/v1/jobs/nightly").json
+    assert finding["trend"] == "new" and job["lost_ms"] == job["newest_whole_run"]["lost_ms"] > 0
+    assert job["newest_run"]["verdict"] == "unknown"
+    comparison = server.get(f"/v1/runs/{job['newest_run']['id']}/compare").json
+    assert comparison["summary"] == "1 unknown. The later run cannot tell all, since the run failed."
+
+
+def test_the_loss_outlasts_any_number_of_runs_that_could_not_tell(server):
+    history(server, "etl", night(0), *(empty_night(number).text() for number in range(1, 23)))
+    [job] = server.get("/v1/jobs").json["jobs"]
+    assert job["lost_ms"] == job["total_lost_ms"] > 0
+
+
+def test_a_query_that_runs_on_some_days_is_absent_on_the_others_and_not_new_again(server):
+    other = {"tables": ("clicks", "pages"), "hot": 2}
+    assert history(server, "etl", night(0), night(1, **other))["findings"][0]["trend"] == "absent"
+    assert trends(history(server, "etl", night(2))["findings"][0]) == ["new", "steady"]
+    [change] = compare(server, night(3), night(4, **other))
+    assert change["trend"] == "absent" and "not known to be a fix" in change["summary"]
+
+
+def test_a_comparison_runs_from_older_to_newer_as_history_does(server):
+    later, earlier = post_run(server, "join_below_threshold", label="v:2"), post_run(server, "join_aqe_handled")
+    for run, baseline, swapped in [(earlier, later, True), (earlier, "v:2", True), (later, earlier, False)]:
+        comparison = server.get(f"/v1/runs/{run}/compare", baseline=baseline).json
+        assert (comparison["baseline"]["id"], comparison["run"]["id"]) == (earlier, later)
+        assert (comparison["swapped"], comparison["findings"][0]["trend"]) == (swapped, "new")
+    assert history(server, "payments-nightly")["findings"][0]["trend"] == "new"
+
+
+def test_a_comparison_passes_over_a_run_that_could_not_tell(server):
+    first, cut, last = (post_run(server, log) for log in (night(0), empty_night(1).text(ended=False), night(2)))
+    comparison = server.get(f"/v1/runs/{last}/compare").json
+    assert (comparison["baseline"]["id"], comparison["findings"][0]["trend"]) == (first, "steady")
+    assert [(run["id"], run["outcome"]) for run in comparison["passed_over"]] == [(cut, "incomplete")]
+    assert server.get(f"/v1/runs/{last}/compare", baseline=cut).json["findings"][0]["trend"] == "unknown"
+
+
+def test_a_medium_slow_task_is_listed_and_a_low_one_is_not(server):
+    def with_slow_task(number, seconds):
+        log = empty_night(number)
+        log.submit(16)
+        for index in range(16):
+            log.task(index, ms=seconds * 1000 if index == 3 else 500)
+        log.complete()
+        post_run(server, log.text())
+        return server.get("/v1/jobs/job").json["newest_run"]
+
+    low, medium = with_slow_task(0, 20), with_slow_task(1, 60)
+    assert (low["verdict"], low["slow_tasks"], low["headline"]) == ("even", None, None)
+    assert (medium["verdict"], medium["slow_tasks"]["severity"], medium["findings"]) == ("slow_task", "medium", 0)
+    assert medium["headline"]
+
+
+def walk(server, page, link):
+    pages = [page]
+    while pages[-1][link]:
+        pages.append(server.get(pages[-1][link]).json)
+    return pages
+
+
+def test_lists_have_true_totals_and_page_both_ways(start_server):
+    server = start_server(checked=False)
+    for number in range(130):
+        post_run(server, empty_night(number).text(), label=f"odd:{number % 2}")
+    post_run(server, night(0, name="other"))
+    for _ in range(115):
+        server.post("/v1/hot-keys/t", "k,count\n1,100\n")
+    for path, name, total in [("/v1/runs?job=job", "runs", 130), ("/v1/jobs/job/history?limit=50", "runs", 130),
+                              ("/v1/runs?label=odd:1&limit=30", "runs", 65), ("/v1/runs", "runs", 131),
+                              ("/v1/jobs/job/history?label=odd:0", "runs", 65), ("/v1/jobs?limit=1", "jobs", 2),
+                              ("/v1/hot-keys/t/history", "snapshots", 115), ("/v1/hot-keys", "tables", 1)]:
+        pages = walk(server, server.get(path).json, "next")
+        assert {page["total"] for page in pages} == {total} == {sum(len(page[name]) for page in pages)}, path
+        back = walk(server, pages[-1], "previous")
+        assert [[item.get("id") or item.get("version") or item["job"] for item in page[name]] for page in back] == [
+            [item.get("id") or item.get("version") or item["job"] for item in page[name]] for page in pages[::-1]]
+    assert server.get("/v1/jobs/job").json["runs"] == 130
+
+
+def test_a_log_that_another_job_holds_is_moved_or_kept_and_the_reply_says_so(server):
+    assert not {"moved_from", "kept_by"} & set(server.post("/v1/runs", night(0), job="a").json["run"])
+    kept = server.post("/v1/runs", night(0), job="b", if_held="keep", label="by:b", expect=200).json["run"]
+    assert (kept["job"], kept["kept_by"], server.get(f"/v1/runs/{kept['id']}").json["labels"]) == ("a", "a", {})
+    moved = server.post("/v1/runs", night(0), job="b", expect=200).json["run"]
+    assert (moved["job"], moved["moved_from"]) == ("b", "a")
+    assert 'moved here from the job "b"' in server.post("/v1/runs", night(0), job="a", format="text").text
+    assert server.post("/v1/runs", night(1), job="b", if_held="keep", expect=201).json["run"]["job"] == "b"

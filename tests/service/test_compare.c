@@ -63,3 +63,56 @@ TEST_LOOP(the_shape_of_salted_tasks_tells_what_is_left, G_N_ELEMENTS(saltings))
     ck_assert_pstr_eq(remains_name(comparison->changes->remains), remains_name(saltings[_i].remains));
     ck_assert_int_eq(comparison->changes->longest_task, saltings[_i].remains ? FAR_FROM_MEDIAN : NEAR_MEDIAN);
 }
+
+/* Each factor of model/history_factors.h that bears on what is left, from just below and just above. */
+
+static Change change_to(Arena *arena, const Report *after)
+{
+    const Report *before = report_with(arena, (Group[]){{1, 2760000}, {0}}, false);
+    g_autoptr(RunComparison) comparison = compare_reports(before, after);
+    Change change = comparison->changes[0];
+    change.remains_detail = arena_strdup(arena, change.remains_detail);
+    return change;
+}
+
+static Nearness nearness(int64_t median_ms, int64_t longest_ms)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Report *report = report_with(arena, (Group[]){{0}}, false);
+    report->run->stages->metrics[METRIC_DURATION] = &(Distribution){.median = median_ms, .max = longest_ms};
+    return change_to(arena, report).longest_task;
+}
+
+TEST(the_longest_task_is_near_within_twice_the_median_or_a_second)
+{
+    ck_assert_int_eq(nearness(5000, 10000), NEAR_MEDIAN);
+    ck_assert_int_eq(nearness(5000, 10001), FAR_FROM_MEDIAN);
+    ck_assert_int_eq(nearness(100, 1100), WITHIN_WOBBLE);
+    ck_assert_int_eq(nearness(100, 1101), FAR_FROM_MEDIAN);
+}
+
+/* One task of 1,200,000 rows, so that a bin has 100,000, and `tasks` of `rows`. */
+static Remains remains_beside(int64_t tasks, int64_t rows)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Group groups[] = {{1, 1200000 - COLD_ROWS}, {tasks, rows - COLD_ROWS}, {0}};
+    return change_to(arena, report_with(arena, groups, true)).remains;
+}
+
+TEST(a_plateau_has_three_tasks_between_a_fifth_and_three_quarters_of_the_way_up)
+{
+    ck_assert_int_eq(remains_beside(2, 600000), REMAINS_NEW_HOT_KEY);
+    ck_assert_int_eq(remains_beside(3, 600000), REMAINS_COLLIDING_PIECES);
+    ck_assert_int_eq(remains_beside(3, 290000), REMAINS_NEW_HOT_KEY);
+    ck_assert_int_eq(remains_beside(3, 310000), REMAINS_COLLIDING_PIECES);
+    ck_assert_int_eq(remains_beside(3, 890000), REMAINS_COLLIDING_PIECES);
+    ck_assert_int_eq(remains_beside(3, 910000), REMAINS_TARGET_TOO_LARGE);
+}
+
+TEST_LOOP(colliding_pieces_are_also_too_large_above_a_ratio_of_eight, 2)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Group groups[] = {{1, 7 * COLD_ROWS + _i}, {5, 3 * COLD_ROWS}, {0}};
+    Change change = change_to(arena, report_with(arena, groups, true));
+    ck_assert_int_eq(strstr(change.remains_detail, "Smaller pieces") != NULL, _i);
+}
