@@ -1,4 +1,4 @@
-"""Runs the commands of docs/ci.md as they stand, against the service and local stand-ins for other systems."""
+"""Runs the commands of docs/ci.md and acting.md as they stand, against the service and local stand-ins for other systems."""
 import functools
 import gzip
 import http.server
@@ -35,7 +35,8 @@ for path in filter(pathlib.Path.is_file, source.rglob("*")):
 
 
 def recipes():
-    sections = re.split(r"^#+ (.*)\n", (ROOT / "docs" / "ci.md").read_text(), flags=re.M)[1:]
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("ci.md", "acting.md"))
+    sections = re.split(r"^#+ (.*)\n", pages, flags=re.M)[1:]
     blocks = {heading: re.findall(r"^```\w+\n(.*?)^```", text, re.M | re.S)
               for heading, text in zip(sections[::2], sections[1::2])}
     return {heading: "".join(found) for heading, found in blocks.items() if found}
@@ -80,7 +81,8 @@ def assert_stored_whole(server):
 
 def test_every_recipe_has_a_test():
     assert set(RECIPES) == {"Baselines", "GitHub Actions", "GitLab CI", "History Server", "S3", "Databricks",
-                            "A folder of applications", "History", "Comparing two runs"}
+                            "A folder of applications", "History", "Comparing two runs", "The settings file",
+                            "Accepting a finding"}
 
 
 def test_github_actions(shell, server, tmp_path):
@@ -161,3 +163,13 @@ def test_history_and_comparison(shell, server):
     _, fixed = (post_run(server, case, job="payments") for case in ("join_aqe_off", "join_aqe_handled"))
     assert '"trend":"fixed"' in shell(RECIPES["History"]).replace(" ", "")
     assert "1 fixed" in shell(RECIPES["Comparing two runs"], RUN_ID=fixed)
+
+
+def test_settings_and_acceptance(shell, server, tmp_path):
+    put(tmp_path / "app.zstd", lab_path("join_aqe_off"))
+    report = server.post("/v1/runs", lab_path("join_aqe_off"), job="payments").json
+    served, saved = shell(RECIPES["The settings file"]), (tmp_path / "skew.properties").read_text()
+    assert served == saved.replace("payments-nightly", "payments") and "adaptive.enabled=true" in served
+    assert "gate passed" in shell(RECIPES["Accepting a finding"], LAST_DAY="2999-01-01",
+                                  FINDING_ID=report["findings"][0]["id"])
+    assert server.get(f"/v1/runs/{report['run']['id']}/gate").json["status"] == "passed"

@@ -47,7 +47,8 @@ def test_a_log_is_complete_with_all_its_parts(tmp_path, missing, status, warning
         if name != missing:
             (tmp_path / name).write_bytes(gzip.compress(text, 1) if name in OLDER else text)
     result = gate(tmp_path)
-    assert result["status"] == status and [warning in text for text in result["run"]["warnings"]] == [True] * bool(warning)
+    assert result["status"] == status
+    assert [warning in text for text in result["run"]["warnings"]] == [True] * bool(warning)
     assert gate(tmp_path / OLDER[0])["status"] == "inconclusive"
 
 
