@@ -33,7 +33,8 @@ static uint64_t outline_of(const Query *query)
     const QueryOrigin *origin = &query->origin;
     if (!tables && !origin->label && !origin->target)
         return 0;
-    const uint64_t parts[] = {tables, origin->label, origin->target, origin->action, query->result};
+    const uint64_t parts[] = {tables, origin->label, origin->target, origin->action,
+                              origin->target ? 0 : query->result};
     return hash_numbers(parts, G_N_ELEMENTS(parts));
 }
 

@@ -30,6 +30,7 @@ struct EndingTracker {
     Ending ending;
     int64_t highest_stage;
     int64_t unanswered_probes; /* that no successful job has followed yet */
+    int64_t jobless_failures;  /* of queries that may be the batch of a stream whose end is yet to come */
     bool has_streams, logs_query_ends;
 };
 
@@ -85,6 +86,14 @@ static void await_stage(EndingTracker *tracker, int64_t id, bool is_rerun)
     tracker->highest_stage = MAX(tracker->highest_stage, id);
 }
 
+/* A batch of foreachBatch runs no job of its own, and whatever the user's function makes of an interruption is its
+ * error. Work that is of no stream shows that the failed query was of none either. */
+static void settle_jobless_failures(EndingTracker *tracker)
+{
+    tracker->ending.failed_queries += tracker->jobless_failures;
+    tracker->jobless_failures = 0;
+}
+
 static void start_job(EndingTracker *tracker, const Event *event, const Update *stage_ids)
 {
     const OtherEvent *other = &event->other;
@@ -99,6 +108,8 @@ static void start_job(EndingTracker *tracker, const Event *event, const Update *
     /* Any other stage of the job may be skipped, but the one that was made for it runs. */
     if (last_stage > tracker->highest_stage)
         await_stage(tracker, last_stage, false);
+    if (!job->streaming)
+        settle_jobless_failures(tracker);
     tracker->has_streams |= job->streaming;
     OpenQuery *query = g_hash_table_lookup(tracker->queries, &job->execution_id);
     if (query) {
@@ -164,6 +175,8 @@ static void end_query(EndingTracker *tracker, const OtherEvent *event)
         return;
     if (mishap == MISHAP_PROBE && !query.has_batch_job)
         tracker->unanswered_probes++;
+    else if (!query.has_batch_job)
+        tracker->jobless_failures++;
     else
         tracker->ending.failed_queries++;
 }
@@ -188,6 +201,8 @@ bool ending_tracker_fold(EndingTracker *tracker, const Event *event, const Updat
         g_hash_table_remove(tracker->stages, &event->stage_id);
         break;
     case EVENT_SQL_START:
+        if (!tracker->has_streams)
+            settle_jobless_failures(tracker);
         g_hash_table_add(tracker->queries, g_memdup2(&(OpenQuery){other->execution_id}, sizeof(OpenQuery)));
         break;
     case EVENT_SQL_END:
@@ -195,6 +210,7 @@ bool ending_tracker_fold(EndingTracker *tracker, const Event *event, const Updat
         break;
     case EVENT_STREAM_END:
         tracker->has_streams = true;
+        tracker->jobless_failures = 0;
         tracker->ending.failed_queries += other->mishap != MISHAP_UNSTATED && other->mishap != MISHAP_NONE;
         break;
     default:
@@ -246,7 +262,7 @@ Ending ending_tracker_finish(const EndingTracker *tracker)
     g_autoptr(GHashTable) explained = g_hash_table_new(g_int64_hash, g_int64_equal);
     Ending ending = tracker->ending;
     ending.is_known = true;
-    ending.failed_queries += tracker->unanswered_probes;
+    ending.failed_queries += tracker->unanswered_probes + tracker->jobless_failures;
     ending.unfinished = count_unfinished_jobs(tracker, explained) + count_unfinished_queries(tracker);
     ending.lost_stages = g_hash_table_size(tracker->stages) - g_hash_table_size(explained);
     return ending;

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/ci.md and acting.md as they stand, against the service and local stand-ins for other systems."""
+"""Runs the commands of docs/ci.md and acting.md as they stand, with local stand-ins for other systems."""
 import functools
 import gzip
 import http.server

@@ -9,6 +9,7 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 from spark_logs import PLAIN_LOG
 
+pytestmark = pytest.mark.every_spark
 IS_SPARK_4 = pyspark.__version__ >= "4"
 needs_spark_4 = pytest.mark.skipif(not IS_SPARK_4, reason="earlier versions log nothing of this")
 ADAPTIVE = {"spark.sql.adaptive.enabled": "true"}
