@@ -6,6 +6,7 @@
 #include "api/render/job_settings.h"
 #include "api/render/junit.h"
 #include "api/render/ranking.h"
+#include "base/parallel.h"
 #include "service/history/accept.h"
 #include "service/keys/culprit.h"
 #include "service/keys/hot_keys.h"
@@ -109,7 +110,6 @@ static bool read_side_files(Command *command, GError **error)
 
 static Analysis *analyze(const Command *command, const char *path, ProgressLine *line, GError **error)
 {
-    line->log++;
     g_autoptr(Analysis) analysis = runs_read_log(&command->service, path, progress_line_update, line, error);
     if (!analysis || (command->counts && !culprits_from_counts(analysis->report, command->counts, error)))
         return NULL;
@@ -186,31 +186,58 @@ static int analyze_one(const Command *command, const char *path)
     return exit_status(command, gate ? gate->status : GATE_PASSED);
 }
 
+typedef struct {
+    const Command *command;
+    GStrv paths;
+    Ranking *ranking;
+    ProgressLine line;
+    GateStatus worst;
+    uint32_t unreadable;
+} Folder;
+
+typedef struct {
+    Analysis *analysis;
+    GError *error;
+} LogRead;
+
+static void *read_log_of_folder(void *context, size_t index)
+{
+    Folder *folder = context;
+    LogRead *read = g_new0(LogRead, 1);
+    read->analysis = analyze(folder->command, folder->paths[index], &folder->line, &read->error);
+    return read;
+}
+
+static void rank_log(void *context, size_t index, void *result)
+{
+    Folder *folder = context;
+    g_autofree LogRead *read = result;
+    g_autoptr(Analysis) analysis = read->analysis;
+    g_autoptr(GError) error = read->error;
+    folder->line.logs_done++;
+    if (!analysis) {
+        ranking_add_unreadable(folder->ranking, folder->paths[index], error->message);
+        folder->unreadable++;
+        return;
+    }
+    const Gate *gate = judge(folder->command, analysis->report, true);
+    ranking_add(folder->ranking, folder->paths[index], analysis->report, gate);
+    folder->worst = gate ? MAX(folder->worst, gate->status) : folder->worst;
+}
+
 /* A breach decides the exit status, and after it a log that could not be read. */
 static int analyze_many(const Command *command, GStrv paths)
 {
     g_autoptr(Ranking) ranking = ranking_new(command->format, command->colour, command->flags.details);
-    ProgressLine line = progress_line_start(g_strv_length(paths));
-    GateStatus worst = GATE_PASSED;
-    uint32_t unreadable = 0;
-    for (char **path = paths; *path; path++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Analysis) analysis = analyze(command, *path, &line, &error);
-        if (!analysis) {
-            ranking_add_unreadable(ranking, *path, error->message);
-            unreadable++;
-            continue;
-        }
-        const Gate *gate = judge(command, analysis->report, true);
-        ranking_add(ranking, *path, analysis->report, gate);
-        worst = gate ? MAX(worst, gate->status) : worst;
-    }
-    progress_line_erase(&line);
+    uint32_t count = g_strv_length(paths);
+    Folder folder = {command, paths, ranking, progress_line_start(count), GATE_PASSED};
+    parallel_in_order(&(ParallelWork){read_log_of_folder, rank_log, &folder}, count);
+    progress_line_erase(&folder.line);
     cli_print_text(ranking_render(ranking));
-    if (unreadable)
-        fprintf(stderr, "unskew: %u of %u logs could not be read; the output names them\n", unreadable, line.logs);
-    int status = exit_status(command, worst);
-    return unreadable && status != EXIT_FAILED ? EXIT_BAD_INPUT : status;
+    if (folder.unreadable)
+        fprintf(stderr, "unskew: %u of %u logs could not be read; the output names them\n", folder.unreadable, count);
+    int status = exit_status(command, folder.worst);
+    return folder.unreadable && status != EXIT_FAILED ? EXIT_BAD_INPUT : status;
 }
 
 int command_analyze(int argc, char **argv)

@@ -24,7 +24,7 @@ void progress_line_update(void *context, int64_t bytes)
     line->next_us = g_get_monotonic_time() + REDRAW_US;
     line->shown = true;
     if (line->logs > 1)
-        fprintf(stderr, ERASE_LINE "Reading log %u of %u: %s", line->log, line->logs, bytes_text(bytes));
+        fprintf(stderr, ERASE_LINE "Reading log %u of %u: %s", line->logs_done + 1, line->logs, bytes_text(bytes));
     else
         fprintf(stderr, ERASE_LINE "Reading the log: %s", bytes_text(bytes));
 }

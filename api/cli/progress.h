@@ -5,11 +5,13 @@
 #include <stdint.h>
 
 typedef struct {
-    bool on_terminal, shown;
-    int64_t next_us;    /* when to draw again */
-    uint32_t log, logs; /* the one being read, from 1, and how many there are */
+    bool on_terminal;
+    _Atomic bool shown;
+    _Atomic int64_t next_us; /* when to draw again */
+    _Atomic uint32_t logs_done;
+    uint32_t logs;
 } ProgressLine;
 
 ProgressLine progress_line_start(uint32_t logs);
-void progress_line_update(void *line, int64_t bytes);
+void progress_line_update(void *line, int64_t bytes); /* from any thread */
 void progress_line_erase(ProgressLine *line);

@@ -160,6 +160,11 @@ Bundle *bundle_open_archive(Source *source, const Limits *limits, GError **error
     return result == ARCHIVE_OK || note_trouble(bundle, error) ? g_steal_pointer(&bundle) : NULL;
 }
 
+const GPtrArray *bundle_names(const Bundle *bundle)
+{
+    return bundle->names;
+}
+
 void bundle_free(Bundle *bundle)
 {
     source_free(bundle->file);

@@ -14,6 +14,8 @@ bool bundle_is_archive(const uint8_t *head, size_t length);
 Bundle *bundle_open_archive(Source *source, const Limits *limits, GError **error); /* borrows `source` */
 Bundle *bundle_open_folder(const char *path, const Limits *limits, GError **error);
 Bundle *bundle_open_files(const char *folder, const char *const *names, const Limits *limits); /* only these */
+/* Of a folder: the files that bundle_next will give. */
+const GPtrArray *bundle_names(const Bundle *bundle);
 void bundle_free(Bundle *bundle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 

@@ -1,9 +1,13 @@
 /* Finds the applications in a folder of logs. */
+#include "base/parallel.h"
 #include "parsers/log/bundle.h"
 #include "parsers/log/event_log.h"
 #include "parsers/log/part.h"
 
 typedef struct {
+    const char *folder;
+    const GPtrArray *names;
+    const Limits *limits;
     GHashTable *files;   /* the paths of logs that are one file */
     GHashTable *folders; /* those of folders that hold a log's parts */
 } Found;
@@ -16,18 +20,37 @@ static bool has_finished_twin(const char *path)
     return g_file_test(finished, G_FILE_TEST_IS_REGULAR);
 }
 
+typedef enum { FILE_IS_OTHER, FILE_IS_LOG, FILE_IS_PART } FileRole;
+
 /* A file that cannot be read, or only has a log's name, is listed too, so that its trouble is told. */
-static void note_file(Found *found, const char *folder, const char *name, Source *file, const Limits *limits)
+static FileRole find_role(const Found *found, const char *name)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(Bundle) bundle = bundle_open_files(found->folder, (const char *[]){name, NULL}, found->limits);
+    Source *file = NULL;
     Part part = {0};
-    bool readable = file && part_identify(&part, name, file, limits, NULL);
+    bool readable = bundle_next(bundle, &(const char *){NULL}, &file, NULL) && file &&
+                    part_identify(&part, name, file, found->limits, NULL);
     bool undated = part.layout == LAYOUT_DATED && part.number == QUANTITY_MAX;
-    if (part.layout > LAYOUT_SINGLE && !undated)
-        g_hash_table_add(found->folders, g_path_get_dirname(path));
-    else if ((!readable || part.layout || part.sniff.is_archive || part_has_log_name(name)) && !has_finished_twin(path))
-        g_hash_table_add(found->files, g_steal_pointer(&path));
+    bool is_part = part.layout > LAYOUT_SINGLE && !undated;
+    bool is_log = !readable || part.layout || part.sniff.is_archive || part_has_log_name(name);
     part_clear(&part);
+    return is_part ? FILE_IS_PART : is_log ? FILE_IS_LOG : FILE_IS_OTHER;
+}
+
+static void *look_at_file(void *context, size_t index)
+{
+    const Found *found = context;
+    return GINT_TO_POINTER(find_role(found, found->names->pdata[index]));
+}
+
+static void note_file(void *context, size_t index, void *role)
+{
+    Found *found = context;
+    g_autofree char *path = g_build_filename(found->folder, found->names->pdata[index], NULL);
+    if (GPOINTER_TO_INT(role) == FILE_IS_PART)
+        g_hash_table_add(found->folders, g_path_get_dirname(path));
+    else if (GPOINTER_TO_INT(role) == FILE_IS_LOG && !has_finished_twin(path))
+        g_hash_table_add(found->files, g_steal_pointer(&path));
 }
 
 static GStrv list_paths(const Found *found, const char *fallback)
@@ -54,9 +77,8 @@ GStrv event_log_list(const char *path, const Limits *limits, GError **error)
         return NULL;
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Found found = {files, folders};
-    const char *name;
-    for (Source *file; bundle && (!bundle_next(bundle, &name, &file, NULL) || file);)
-        note_file(&found, path, name, file, limits);
+    Found found = {path, bundle ? bundle_names(bundle) : NULL, limits, files, folders};
+    if (bundle)
+        parallel_in_order(&(ParallelWork){look_at_file, note_file, &found}, found.names->len);
     return list_paths(&found, path);
 }

@@ -5,8 +5,11 @@
 enum {
     BLOCK_BYTES = 384 * KIB, /* with its index and events, fits a core's second-level cache */
     SLACK_BYTES = 64 * KIB,  /* a decoder's block fits here, so that it need not be copied */
-    MAX_THREADS = 4,         /* beyond this, reading is the limit */
-    MAX_SLOTS = 2 * MAX_THREADS,
+    LARGE_BLOCK_BYTES = 16 * BLOCK_BYTES,
+    MAX_THREADS = 4, /* beyond this, reading is the limit */
+    SLOTS_FOR_EACH_THREAD = 2,
+    SPARE_SLOTS = 12, /* are filled only while a fold takes long, as one that ends a section does */
+    MAX_SLOTS = SLOTS_FOR_EACH_THREAD * MAX_THREADS + SPARE_SLOTS,
     BLOCKS_BEFORE_THREADS = 3,
     SPIN_MICROSECONDS = 200,
 };
@@ -35,9 +38,11 @@ typedef struct {
     pthread_cond_t changed;
     _Atomic unsigned changes;
     Slot slots[MAX_SLOTS];
-    size_t slot_count;
+    size_t slot_count; /* without the spare ones */
+    size_t cores;
     int64_t blocks_read, blocks_folded;
     bool reading, folding, ended;
+    bool has_long_lines; /* so that blocks are large, and spare ones would take much memory */
     /* Moving a block to another core costs less than moving zstd's window, so that stays with one thread. */
     bool has_own_reader;
     pthread_t reader;
@@ -45,7 +50,11 @@ typedef struct {
 
     pthread_t threads[MAX_THREADS];
     size_t thread_count;
+    bool has_started_threads;
 } Pipeline;
+
+/* In this process. While each core has a log of its own to read, more threads would only be in the way. */
+static _Atomic unsigned logs_being_read;
 
 static void reserve(Slot *slot, size_t bytes)
 {
@@ -155,7 +164,7 @@ static void await_change(Pipeline *pipeline)
 static Slot *oldest(Pipeline *pipeline, SlotState state)
 {
     Slot *found = NULL;
-    for (Slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->slot_count; slot++)
+    for (Slot *slot = pipeline->slots; slot < pipeline->slots + MAX_SLOTS; slot++)
         if (slot->state == state && (!found || slot->number < found->number))
             found = slot;
     return found;
@@ -163,7 +172,7 @@ static Slot *oldest(Pipeline *pipeline, SlotState state)
 
 static Slot *next_to_fold(Pipeline *pipeline)
 {
-    for (size_t i = 0; i < pipeline->slot_count; i++)
+    for (size_t i = 0; i < MAX_SLOTS; i++)
         if (pipeline->slots[i].state == SLOT_SCANNED && pipeline->slots[i].number == pipeline->blocks_folded)
             return &pipeline->slots[i];
     return NULL;
@@ -176,7 +185,7 @@ static void fold_ready_blocks(Pipeline *pipeline)
         pipeline->folding = true;
         pthread_mutex_unlock(&pipeline->lock);
         fold_block(pipeline, &slot->block, &error);
-        if (slot->capacity > 16 * BLOCK_BYTES) {
+        if (slot->capacity > LARGE_BLOCK_BYTES) {
             reserve(slot, 0);
             json_index_clear(&slot->block.batch.index);
         }
@@ -193,8 +202,9 @@ static void *work(void *opaque);
 /* A thread that cannot be started only costs speed. */
 static void start_threads(Pipeline *pipeline)
 {
-    size_t wanted = MIN(g_get_num_processors(), MAX_THREADS);
-    pipeline->slot_count = 2 * wanted;
+    size_t wanted = MIN(pipeline->cores, MAX_THREADS);
+    pipeline->has_started_threads = true;
+    pipeline->slot_count = SLOTS_FOR_EACH_THREAD * wanted;
     while (pipeline->thread_count + 1 < wanted &&
            pthread_create(&pipeline->threads[pipeline->thread_count], NULL, work, pipeline) == 0)
         pipeline->thread_count++;
@@ -206,7 +216,7 @@ static void read_next(Pipeline *pipeline, Slot *slot)
     pipeline->reading = true;
     slot->state = SLOT_BUSY;
     slot->number = pipeline->blocks_read++;
-    if (slot->number == BLOCKS_BEFORE_THREADS)
+    if (slot->number >= BLOCKS_BEFORE_THREADS && !pipeline->has_started_threads && logs_being_read < pipeline->cores)
         start_threads(pipeline);
     pthread_mutex_unlock(&pipeline->lock);
     bool has_block = read_block(pipeline, slot, &error);
@@ -214,6 +224,7 @@ static void read_next(Pipeline *pipeline, Slot *slot)
     pipeline->reading = false;
     pipeline->reader = pthread_self();
     pipeline->has_own_reader = pipeline->source && pipeline->source->has_large_state;
+    pipeline->has_long_lines |= slot->capacity > LARGE_BLOCK_BYTES;
     pipeline->ended |= !has_block;
     slot->state = has_block ? SLOT_READ : SLOT_FREE;
     announce(pipeline, error);
@@ -235,7 +246,14 @@ static Slot *slot_to_read_into(Pipeline *pipeline, Slot *last)
     if (pipeline->ended || pipeline->reading ||
         (pipeline->has_own_reader && !pthread_equal(pipeline->reader, pthread_self())))
         return NULL;
-    return last && last->state == SLOT_FREE ? last : oldest(pipeline, SLOT_FREE);
+    if (last && last->state == SLOT_FREE && last < pipeline->slots + pipeline->slot_count)
+        return last;
+    bool may_use_spare = pipeline->folding && !pipeline->has_long_lines;
+    size_t usable = pipeline->slot_count + (may_use_spare ? SPARE_SLOTS : 0);
+    for (Slot *slot = pipeline->slots; slot < pipeline->slots + usable; slot++)
+        if (slot->state == SLOT_FREE)
+            return slot;
+    return NULL;
 }
 
 static void *work(void *opaque)
@@ -267,12 +285,15 @@ bool pipeline_run(const PipelineEnds *ends, const Limits *limits, GError **error
                          .carry = g_string_new(NULL),
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER,
-                         .slot_count = 1};
+                         .slot_count = 1,
+                         .cores = g_get_num_processors()};
     for (size_t i = 0; i < MAX_SLOTS; i++)
         event_batch_init(&pipeline.slots[i].block.batch);
+    logs_being_read++;
     work(&pipeline);
     for (size_t i = 0; i < pipeline.thread_count; i++)
         pthread_join(pipeline.threads[i], NULL);
+    logs_being_read--;
     for (Slot *slot = pipeline.slots; slot < pipeline.slots + MAX_SLOTS; slot++) {
         event_batch_clear(&slot->block.batch);
         g_free(slot->block.part);
