@@ -1143,6 +1143,13 @@ components:
             moved_from: {type: string, description: "In an upload's reply: the job that held the run until now"}
             kept_by: {type: string, description: "In an upload's reply: the other job that holds the run still"}
             warnings: {type: array, items: {type: string}}
+            unjudged_stages:
+              type: array
+              description: Stages that were large enough for skew, and of which the log cannot tell
+              items:
+                type: object
+                required: [stage_id, reason]
+                properties: {stage_id: {type: integer}, reason: {enum: [coalesced, no_plan]}}
             start_ms: {type: integer}
             end_ms: {type: integer}
             stages: {type: integer}
@@ -1199,7 +1206,8 @@ components:
               nulls_last: {type: boolean}
         stage_id: {type: integer}
         attempt: {type: integer}
-        cause: {enum: [join, join_explosion, aggregate, window, write, input, shuffle, slow_task]}
+        cause: {enum: [join, join_explosion, aggregate, window, write, input, shuffle, slow_task, few_tasks,
+                       explode]}
         severity: {enum: [info, low, medium, high]}
         peak_ratio: {type: number, description: The highest ratio in any of its stages; 0 if no task is large enough}
         ratio: {type: number, description: The heaviest task's data over a typical task's}
@@ -1338,7 +1346,7 @@ components:
         strategy:
           enum: [none, enable_aqe, tune_aqe, force_aqe, broadcast, handle_nulls, isolate_broadcast, salt, salt_2d,
                  fix_salt, distinct_keys, pre_aggregate, two_stage_aggregate, rewrite_aggregate, rewrite_window,
-                 rebalance, split_input, repartition, speculation]
+                 rebalance, split_input, repartition, speculation, blanket_salt]
         why: {type: string}
         settings: {type: object, additionalProperties: {type: string}}
         startup_settings: {type: array, items: {type: string}, description: Those that spark.conf.set() cannot change}

@@ -95,7 +95,8 @@ typedef struct {
     bool streaming;
     int64_t submitted_ms, completed_ms; /* 0 if unknown */
     int64_t planned_tasks;
-    int64_t tasks; /* successful ones, one for each index */
+    int64_t cores, peak_cores; /* of the executors as it began, and the most until it ended; 0 if unknown */
+    int64_t tasks;             /* successful ones, one for each index */
     int64_t failed_attempts, killed_attempts, speculative_attempts, running_tasks;
     const Distribution *metrics[METRIC_COUNT]; /* never NULL */
     Series *series;

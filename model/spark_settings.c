@@ -22,7 +22,7 @@ static const struct {
     [SETTING_ADVISORY_SIZE] = {ADAPTIVE "advisoryPartitionSizeInBytes", BYTES, 64 * MIB},
     [SETTING_FORCE_SKEW_JOIN] = {ADAPTIVE "forceOptimizeSkewedJoin", SWITCH, 0},
     [SETTING_COALESCE] = {ADAPTIVE "coalescePartitions.enabled", SWITCH, 1},
-    [SETTING_SHUFFLE_PARTITIONS] = {"spark.sql.shuffle.partitions", NUMBER, 200},
+    [SETTING_SHUFFLE_PARTITIONS] = {"spark.sql.shuffle.partitions", NUMBER, DEFAULT_SHUFFLE_PARTITIONS},
     [SETTING_BROADCAST_THRESHOLD] = {"spark.sql.autoBroadcastJoinThreshold", BYTES, 10 * MIB},
     [SETTING_AQE_BROADCAST_THRESHOLD] = {ADAPTIVE "autoBroadcastJoinThreshold", BYTES},
     [SETTING_HIGHLY_COMPRESS_PARTITIONS] = {"spark.shuffle.minNumPartitionsToHighlyCompress", NUMBER, 2000, true},
@@ -35,6 +35,14 @@ static const struct {
     [SETTING_SKEW_IN_REBALANCE] = {ADAPTIVE "optimizeSkewsInRebalancePartitions.enabled", SWITCH, 1},
     [SETTING_DRIVER_MEMORY] = {"spark.driver.memory", MEBIBYTES, GIB, true},
     [SETTING_NON_EMPTY_RATIO] = {ADAPTIVE "nonEmptyPartitionRatioForBroadcastJoin", NUMBER, 0.2},
+    [SETTING_LOCAL_READER] = {ADAPTIVE "localShuffleReader.enabled", SWITCH, 1},
+    [SETTING_DATABRICKS_BROADCAST_THRESHOLD] = {"spark.databricks.adaptive.autoBroadcastJoinThreshold", BYTES,
+                                                30 * MIB},
+    [SETTING_MERGE_SESSIONS] = {"spark.sql.streaming.sessionWindow.merge.sessions.in.local.partition", SWITCH, 0},
+    [SETTING_PARALLELISM_FIRST] = {ADAPTIVE "coalescePartitions.parallelismFirst", SWITCH, 1},
+    [SETTING_MIN_PARTITION_SIZE] = {ADAPTIVE "coalescePartitions.minPartitionSize", BYTES, MIB},
+    [SETTING_MIN_PARTITIONS] = {ADAPTIVE "coalescePartitions.minPartitionNum", NUMBER},
+    [SETTING_DEFAULT_PARALLELISM] = {"spark.default.parallelism", NUMBER, 0, true},
 };
 
 SparkVersion spark_version_parse(const char *text)
@@ -121,6 +129,8 @@ double settings_get(const SparkSettings *settings, SettingId id, SparkVersion ve
         return settings->values[id];
     if (id == SETTING_AQE)
         return spark_since(version, 3, 2);
+    if (id == SETTING_AQE_IN_CACHE)
+        return version.major == 3 && version.minor == 5;
     if (id == SETTING_AQE_BROADCAST_THRESHOLD)
         return settings_get(settings, SETTING_BROADCAST_THRESHOLD, version);
     return known[id].usual;

@@ -27,8 +27,25 @@ typedef enum {
     SETTING_SKEW_IN_REBALANCE,
     SETTING_DRIVER_MEMORY,
     SETTING_NON_EMPTY_RATIO,
+    SETTING_LOCAL_READER,
+    SETTING_DATABRICKS_BROADCAST_THRESHOLD,
+    SETTING_MERGE_SESSIONS,
+    SETTING_PARALLELISM_FIRST,
+    SETTING_MIN_PARTITION_SIZE,
+    SETTING_MIN_PARTITIONS,
+    SETTING_DEFAULT_PARALLELISM,
     SETTING_COUNT,
 } SettingId;
+
+/* Spark's own constants. */
+enum {
+    DEFAULT_SHUFFLE_PARTITIONS = 200,
+    MOST_BROADCAST_ROWS = 357913941, /* 512,000,000 if the key packs into one long */
+};
+/* A block's size is rounded up by at most this much. */
+static const double SPARK_SIZE_ROUNDING = 1.1;
+/* Two pieces of a partition are put together again if they are under this many times their target. */
+static const double SPARK_PIECE_MERGING = 1.2;
 
 typedef struct {
     int major, minor; /* 0.0 if unknown */

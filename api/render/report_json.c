@@ -247,6 +247,15 @@ static void add_run_result(json_t *run, const Report *report)
                             json_string(report->held_by));
 }
 
+static json_t *unjudged_json(const Report *report)
+{
+    json_t *list = json_array();
+    for (const Unjudged *entry = report->unjudged; entry < report->unjudged + report->unjudged_count; entry++)
+        json_array_append_new(list, json_pack("{s:I, s:s}", "stage_id", INTEGER(entry->stage->id), "reason",
+                                              unjudged_reason_name(entry->reason)));
+    return list;
+}
+
 json_t *report_json(const Report *report)
 {
     const Run *run = report->run;
@@ -262,6 +271,7 @@ json_t *report_json(const Report *report)
                   "skew_join_enabled", report->skew_join_enabled, "split_partitions", INTEGER(report->split_partitions),
                   "findings", findings);
     add_run_result(json_object_get(out, "run"), report);
+    json_object_set_new(json_object_get(out, "run"), "unjudged_stages", unjudged_json(report));
     json_object_set_new(out, "even_operators", even_operators_json(report));
     return out;
 }

@@ -100,7 +100,8 @@ static void show_histogram(Prose *prose, const Finding *finding)
     if (finding->task->state != TASK_SUCCEEDED)
         append_bar(bars, unfinished, 1, most);
     tell(prose, "Tasks", "By %s:",
-         finding->unit == UNIT_MS           ? "run time"
+         finding->cause == CAUSE_SLOW_TASK  ? "run time"
+         : finding->unit == UNIT_MS         ? "CPU time"
          : cause_multiplies(finding->cause) ? "rows produced"
          : finding->unit == UNIT_ROWS       ? "rows read"
                                             : "bytes read");
@@ -163,10 +164,20 @@ static void tell_fix(Prose *prose, const Finding *finding, bool in_full)
     tell(prose, "Unless", "%s", advice->wrong_if);
 }
 
+static bool repeats_a_strategy(const Finding *finding, const Advice *advice)
+{
+    for (const Advice *earlier = finding->advice; earlier < advice; earlier++)
+        if (earlier->strategy == advice->strategy)
+            return true;
+    return false;
+}
+
 static void tell_alternatives(Prose *prose, const Finding *finding)
 {
     g_autoptr(GString) others = g_string_new(NULL);
     for (const Advice *advice = finding->advice + 1; advice < finding->advice + finding->advice_count; advice++) {
+        if (repeats_a_strategy(finding, advice))
+            continue;
         g_string_append_printf(others, "%s%s", others->len ? ", " : "", strategy_name(advice->strategy));
         if (finding->task->state == TASK_SUCCEEDED)
             g_string_append_printf(others, " (%s)", duration_text(advice->expected_task_ms));
@@ -181,7 +192,8 @@ static void tell_alternatives(Prose *prose, const Finding *finding)
 static void tell_finding(Prose *prose, const Finding *finding, bool in_full)
 {
     static const Tone tones[] = {TONE_GOOD, TONE_PLAIN, TONE_DOUBTFUL, TONE_BAD};
-    g_autofree char *ratio = g_strdup_printf("%.*fx the data, ", finding->ratio < 10, finding->ratio);
+    g_autofree char *ratio = g_strdup_printf("%.*fx the %s, ", finding->ratio < 10, finding->ratio,
+                                             finding->unit == UNIT_MS ? "CPU" : "data");
     g_autofree char *cost =
         g_strdup_printf(" (%s%s%s lost)", finding->cause == CAUSE_SLOW_TASK ? "" : ratio,
                         finding->task->state == TASK_SUCCEEDED ? "" : "at least ", duration_text(finding->lost_ms));

@@ -32,7 +32,7 @@ static void scan_databricks_property(JsonCursor *json, Slice name, OtherEvent *e
 
 static void scan_property(JsonCursor *json, Slice name, OtherEvent *event)
 {
-    bool may_be_setting = slice_starts(name, "spark.s") || slice_starts(name, "spark.driver.m");
+    bool may_be_setting = slice_starts(name, "spark.s") || slice_starts(name, "spark.d");
     SettingId setting = may_be_setting ? setting_find(name.at, name.length) : SETTING_COUNT;
     if (setting != SETTING_COUNT) {
         g_autofree char *value = json_unescape(cursor_string(json), LONGEST_SETTING);
@@ -50,6 +50,8 @@ static void scan_property(JsonCursor *json, Slice name, OtherEvent *event)
         event->app_id = cursor_string(json);
     } else if (slice_is(name, "spark.app.name")) {
         event->app_name = cursor_string(json);
+    } else if (slice_is(name, "spark.eventLog.excludedPatterns")) {
+        event->excluded_events = cursor_string(json);
     } else if (slice_starts(name, "spark.databricks.")) {
         scan_databricks_property(json, name, event);
     } else {
@@ -117,6 +119,17 @@ static void scan_job_result(JsonCursor *json, OtherEvent *event)
     }
 }
 
+static int64_t scan_cores(JsonCursor *json)
+{
+    int64_t cores = 0;
+    JSON_EACH_MEMBER (json, key)
+        if (slice_is(key, "Total Cores"))
+            cores = cursor_quantity(json);
+        else
+            cursor_skip(json);
+    return cores;
+}
+
 /* An exit code can be negative, which no other number in a log is. */
 static int64_t scan_exit_code(JsonCursor *json)
 {
@@ -159,6 +172,10 @@ static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *b
         other->mishap = mishap_of(cursor_string(json));
     } else if (slice_is(key, "ExitCode")) {
         other->exit_code = scan_exit_code(json);
+    } else if (slice_is(key, "Executor ID")) {
+        other->executor_id = cursor_string(json);
+    } else if (slice_is(key, "Executor Info")) {
+        other->executor_cores = scan_cores(json);
     } else if (slice_is(key, "Spark Version")) {
         other->version = cursor_string(json);
     } else if (slice_is(key, "App Name")) {
@@ -189,7 +206,7 @@ static bool scan_other(JsonCursor *json, Event *event, EventBatch *batch)
     return event->kind < EVENT_SQL_START || event->other.execution_id >= 0;
 }
 
-static EventKind kind_of(Slice name)
+EventKind event_kind_of(Slice name)
 {
 #define KIND(literal, kind) \
     { \
@@ -206,8 +223,8 @@ static EventKind kind_of(Slice name)
         KIND("SparkListenerStageCompleted", EVENT_STAGE_COMPLETED),
         KIND("SparkListenerJobStart", EVENT_JOB_START),
         KIND("SparkListenerJobEnd", EVENT_JOB_END),
-        KIND("SparkListenerExecutorAdded", EVENT_TICK),
-        KIND("SparkListenerExecutorRemoved", EVENT_TICK),
+        KIND("SparkListenerExecutorAdded", EVENT_EXECUTOR_ADDED),
+        KIND("SparkListenerExecutorRemoved", EVENT_EXECUTOR_REMOVED),
         KIND(SQL_EVENT "SQLExecutionStart", EVENT_SQL_START),
         KIND(SQL_EVENT "SQLAdaptiveExecutionUpdate", EVENT_SQL_UPDATE),
         KIND(SQL_EVENT "SQLExecutionEnd", EVENT_SQL_END),
@@ -234,7 +251,7 @@ static EventKind find_kind(JsonCursor *json)
     JsonCursor ahead = *json;
     JSON_EACH_MEMBER (&ahead, key) {
         if (slice_is(key, "Event"))
-            return kind_of(cursor_string(&ahead));
+            return event_kind_of(cursor_string(&ahead));
         cursor_skip(&ahead);
     }
     *json = ahead;

@@ -9,7 +9,8 @@
 typedef enum {
     EVENT_BAD_LINE,
     EVENT_IGNORED, /* a whole event of a kind that we do not need */
-    EVENT_TICK,    /* one that only tells the time */
+    EVENT_EXECUTOR_ADDED,
+    EVENT_EXECUTOR_REMOVED,
     EVENT_LOG_START,
     EVENT_ROLLOVER, /* Databricks' head of each file */
     EVENT_APP_START,
@@ -33,6 +34,7 @@ typedef enum {
     UPDATE_REMOTE_BYTES,
     UPDATE_LOCAL_BYTES,
     UPDATE_RECORDS_READ,
+    UPDATE_BYTES_READ, /* Photon's, in place of `records read` */
     UPDATE_OUTPUT_ROWS,
     UPDATE_BYTES_WRITTEN,
     UPDATE_DATA_SIZE,
@@ -44,6 +46,7 @@ typedef struct {
     UpdateKind kind;
 } Update;
 
+EventKind event_kind_of(Slice name);
 /* What a SQL metric of this name measures. */
 UpdateKind update_kind(Slice name);
 
@@ -76,6 +79,8 @@ typedef struct {
     Slice description, stack, call_site;
     int64_t execution_id, root_execution_id;
     int64_t job_id, exit_code;
+    Slice executor_id, excluded_events;
+    int64_t executor_cores;
     Mishap mishap;
     bool failed, streaming, databricks;
     DatabricksProperties cluster;

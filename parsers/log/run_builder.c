@@ -4,6 +4,7 @@
 
 #include "parsers/log/databricks.h"
 #include "parsers/log/ending.h"
+#include "parsers/log/excluded.h"
 #include "parsers/log/part.h"
 #include "parsers/log/stages.h"
 
@@ -120,6 +121,13 @@ static void note_rollover(RunBuilder *builder, int64_t number)
     builder->next_rollover = MAX(builder->next_rollover, number + 1);
 }
 
+static void warn_of_excluded_events(RunBuilder *builder, Slice setting)
+{
+    g_autofree char *warning = excluded_events_warning(setting);
+    if (warning && spark_since(spark_version_parse(builder->run->spark_version), 4, 1))
+        run_builder_warn(builder, warning, false);
+}
+
 static bool fold_event(RunBuilder *builder, const Event *event, const Update *updates, GError **error)
 {
     Run *run = builder->run;
@@ -138,8 +146,12 @@ static bool fold_event(RunBuilder *builder, const Event *event, const Update *up
     builder->ended |= event->kind == EVENT_APP_END;
     if (event->kind == EVENT_ENVIRONMENT) {
         run->settings = event->other.settings;
+        if (!builder->has_environment)
+            warn_of_excluded_events(builder, event->other.excluded_events);
         builder->has_environment = true;
     }
+    if (event->kind == EVENT_EXECUTOR_ADDED || event->kind == EVENT_EXECUTOR_REMOVED)
+        return stages_fold(builder->stages, event, updates, error);
     if (event->kind >= EVENT_SQL_START)
         return executions_fold(builder->executions, event, updates, error);
     return event->kind < EVENT_JOB_START || stages_fold(builder->stages, event, updates, error);

@@ -257,8 +257,9 @@ static const Distribution *keep_distribution(Summary *summary, size_t count)
 static void summarise_metrics(Summary *summary)
 {
     static const size_t picks[METRIC_COUNT] = {
-        [METRIC_SHUFFLE_BYTES] = 4, [METRIC_SHUFFLE_RECORDS] = 2, [METRIC_INPUT_BYTES] = 2, [METRIC_INPUT_RECORDS] = 1,
-        [METRIC_RUN_TIME] = 2,      [METRIC_DURATION] = 1,        [METRIC_WRITE_BYTES] = 1, [METRIC_OUTPUT_BYTES] = 1,
+        [METRIC_SHUFFLE_BYTES] = 4, [METRIC_SHUFFLE_RECORDS] = 2, [METRIC_INPUT_BYTES] = 2,
+        [METRIC_INPUT_RECORDS] = 1, [METRIC_RUN_TIME] = 2,        [METRIC_DURATION] = 1,
+        [METRIC_WRITE_BYTES] = 1,   [METRIC_OUTPUT_BYTES] = 1,    [METRIC_CPU_TIME] = 1,
     };
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         size_t count = 0;
@@ -320,6 +321,7 @@ static int by_id(const void *a, const void *b)
 static Parts *group_columns(Summary *summary)
 {
     static const SeriesKind kinds[] = {[UPDATE_RECORDS_READ] = SERIES_READ,
+                                       [UPDATE_BYTES_READ] = SERIES_READ,
                                        [UPDATE_OUTPUT_ROWS] = SERIES_ROWS,
                                        [UPDATE_BYTES_WRITTEN] = SERIES_WRITTEN,
                                        [UPDATE_DATA_SIZE] = SERIES_DATA_SIZE};
@@ -333,14 +335,17 @@ static Parts *group_columns(Summary *summary)
     for (size_t i = 0; i < count; i++) {
         const Column *column = columns->pdata[i];
         if (column->kind == UPDATE_REMOTE_BYTES || column->kind == UPDATE_LOCAL_BYTES) {
+            /* An exchange's remote bytes come before its local ones. Any earlier were Photon's, which has a total. */
+            if (column->kind == UPDATE_REMOTE_BYTES || read.bytes[1])
+                read = (Parts){0};
             read.bytes[column->kind == UPDATE_LOCAL_BYTES] = column;
             continue;
         }
         Parts *own = &parts[stage->series_count];
-        if (column->kind == UPDATE_RECORDS_READ) {
+        if (column->kind == UPDATE_RECORDS_READ)
             *own = read;
+        if (column->kind == UPDATE_RECORDS_READ || column->kind == UPDATE_BYTES_READ)
             read = (Parts){0};
-        }
         *(column->kind == UPDATE_RECORDS_READ || column->kind == UPDATE_OUTPUT_ROWS ? &own->rows : own->bytes) = column;
         stage->series[stage->series_count++] = (Series){kinds[column->kind], column->id};
     }

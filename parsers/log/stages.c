@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "model/thresholds.h"
+#include "parsers/log/cluster.h"
 #include "parsers/log/departed.h"
 #include "parsers/log/section.h"
 #include "parsers/query/origin.h"
@@ -26,6 +28,7 @@ struct Stages {
     Attempt *recent;
     Slice recent_host;
     int64_t open_tasks;
+    Cluster cluster;
 };
 
 static guint attempt_hash(const void *attempt)
@@ -83,6 +86,7 @@ void stages_free(Stages *stages)
     g_ptr_array_unref(stages->in_order);
     g_array_unref(stages->departed);
     stage_tasks_free(stages->spare_tasks);
+    cluster_clear(&stages->cluster);
     g_free(stages);
 }
 
@@ -184,6 +188,7 @@ static Attempt *add_attempt(Stages *stages, const Event *event, GError **error)
     Attempt *attempt = arena_array(arena, Attempt, 1);
     attempt->stage.id = event->stage_id;
     attempt->stage.attempt = event->stage_attempt;
+    attempt->stage.cores = stages->cluster.cores;
     attempt->arena = arena;
     attempt->context = find_family(stages, event->stage_id)->context;
     attempt->tasks = stages->spare_tasks ? g_steal_pointer(&stages->spare_tasks) : stage_tasks_new();
@@ -192,16 +197,16 @@ static Attempt *add_attempt(Stages *stages, const Event *event, GError **error)
     return stages->recent = attempt;
 }
 
-/* Whether diagnosis may want this stage's plan. Far more stages pass this than become findings. */
+/* Whether diagnosis may want this stage's plan: some task reaches the lowest floor of any rule. */
 static bool may_be_skewed(const Stage *stage)
 {
-    const Distribution *read = stage->metrics[METRIC_SHUFFLE_BYTES], *time = stage->metrics[METRIC_RUN_TIME];
-    const Distribution *input = stage->metrics[METRIC_INPUT_BYTES];
+    const Distribution *const *metrics = stage->metrics;
     for (const Series *series = stage->series; series < stage->series + stage->series_count; series++)
-        if (series->rows->max > 100000 && series->rows->max / 2 > series->rows->lower_median)
+        if (series->rows->max >= SHUFFLE_FLOOR_ROWS)
             return true;
-    return (read->max > MIB && (read->max / 2 > read->lower_median || read->max > read->total / 10)) ||
-           time->max - time->lower_median > 1000 || (input->max > MIB && input->max / 2 > input->lower_median) ||
+    return metrics[METRIC_SHUFFLE_RECORDS]->max >= SHUFFLE_FLOOR_ROWS ||
+           MAX(metrics[METRIC_SHUFFLE_BYTES]->max, metrics[METRIC_INPUT_BYTES]->max) >= SHUFFLE_FLOOR_BYTES ||
+           metrics[METRIC_RUN_TIME]->max - metrics[METRIC_RUN_TIME]->lower_median >= PAIRS_FLOOR_MS ||
            stage->failed_attempts;
 }
 
@@ -211,6 +216,7 @@ static void boil_down(Stages *stages, Attempt *attempt)
     stages->open_tasks -= stage_tasks_seen(attempt->tasks);
     stage->planned_tasks = MAX(stage->planned_tasks, (int64_t)stage_tasks_seen(attempt->tasks));
     stage->submitted_ms = stage->submitted_ms ? stage->submitted_ms : attempt->first_launch_ms;
+    stage->peak_cores = stages->cluster.peak_cores;
     int64_t now_ms = stage->completed_ms ? stage->completed_ms : stages->run->end_ms;
     stage_tasks_summarise(attempt->tasks, stage, now_ms, attempt->arena);
     stage_tasks_free(stages->spare_tasks);
@@ -281,6 +287,10 @@ static bool fold_task(Stages *stages, Attempt *attempt, const Event *event, cons
 
 bool stages_fold(Stages *stages, const Event *event, const Update *updates, GError **error)
 {
+    if (event->kind == EVENT_EXECUTOR_ADDED || event->kind == EVENT_EXECUTOR_REMOVED) {
+        cluster_fold(&stages->cluster, event);
+        return true;
+    }
     if (event->kind == EVENT_JOB_START)
         return start_job(stages, event, updates, error);
     Attempt *attempt = find_attempt(stages, event);

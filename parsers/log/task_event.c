@@ -1,6 +1,6 @@
 #include "parsers/log/task_event.h"
 
-/* Spark 2 appends " total (min, med, max)" to the names of sizes. */
+/* Spark 2 appends " total (min, med, max)" to the names of sizes. Those that start with "num " are Photon's. */
 ALWAYS_INLINE UpdateKind classify_update(Slice name)
 {
     if (slice_is(name, "number of output rows") || slice_is(name, "output rows"))
@@ -11,10 +11,14 @@ ALWAYS_INLINE UpdateKind classify_update(Slice name)
         return UPDATE_LOCAL_BYTES;
     if (slice_is(name, "remote bytes read"))
         return UPDATE_REMOTE_BYTES;
-    if (slice_is(name, "shuffle bytes written"))
+    if (slice_is(name, "shuffle bytes written") || slice_is(name, "num bytes written"))
         return UPDATE_BYTES_WRITTEN;
     if (slice_is(name, "data size") || slice_is(name, "data size total (min, med, max)"))
         return UPDATE_DATA_SIZE;
+    if (slice_is(name, "num uncompressed bytes written"))
+        return UPDATE_DATA_SIZE;
+    if (slice_is(name, "num bytes read"))
+        return UPDATE_BYTES_READ;
     return UPDATE_OTHER;
 }
 

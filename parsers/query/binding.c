@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#include "parsers/query/photon.h"
+
 enum { MAX_PLACES = 64 };
 
 #define ANY_EXECUTION INT64_MIN
@@ -178,14 +180,18 @@ static const PlanNode *find_node(const Binder *binder, const Series *series, con
 
 static void bind_series(Stage *stage, const Binder *binder, const Binding *elected)
 {
+    for (Series *series = stage->series; series < stage->series + stage->series_count; series++)
+        series->node = find_node(binder, series, elected);
+    photon_add_rows_to_reads(stage);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < stage->series_count; i++) {
         Series series = stage->series[i];
-        series.node = find_node(binder, &series, elected);
         bool is_rows_of_note = series.node && (node_is_join(series.node) || series.node->kind == NODE_SCAN ||
                                                series.node->kind == NODE_CACHE || series.node->kind == NODE_AGGREGATE ||
                                                series.node->flags & NODE_GENERATOR);
-        if (series.kind == SERIES_ROWS ? !is_rows_of_note : !series.node && series.kind != SERIES_READ)
+        /* A read counts without its node too, if it has rows: Photon's scans name their bytes as its shuffles do. */
+        bool is_of_note = series.node || (series.kind == SERIES_READ && series.rows->max);
+        if (series.kind == SERIES_ROWS ? !is_rows_of_note : !is_of_note)
             continue;
         for (Task *task = stage->notable; task < stage->notable + stage->notable_count; task++)
             task->shares[kept] = task->shares[i];

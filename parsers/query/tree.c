@@ -1,6 +1,7 @@
 /* Without recursion, since a plan may be thousands of nodes deep. */
 #include "parsers/query/tree.h"
 
+#include "parsers/query/photon.h"
 #include "parsers/query/plan_cache.h"
 
 typedef enum {
@@ -69,6 +70,7 @@ static int64_t *metric_slot(MetricIds *ids, Slice name)
 {
     switch (update_kind(name)) {
     case UPDATE_RECORDS_READ:
+    case UPDATE_BYTES_READ:
         return &ids->read;
     case UPDATE_BYTES_WRITTEN:
         return &ids->written;
@@ -253,6 +255,7 @@ bool plan_tree_read(PlanReader *reader, Slice text, GArray *driver_updates, int6
     }
     for (uint32_t i = 0; i < reader->count; i++)
         add_metrics(&(*query)->nodes[i], &reader->metrics[i], values, arena);
+    photon_link_reads(*query);
     return true;
 }
 

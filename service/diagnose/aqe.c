@@ -3,9 +3,6 @@
 #include "base/units.h"
 #include "service/diagnose/site.h"
 
-/* Spark rounds each block's size up by at most this much. */
-static const double size_rounding = 1.1;
-
 static bool since(const Site *site, int major, int minor)
 {
     return spark_since(site->diagnosis->version, major, minor);
@@ -26,6 +23,14 @@ bool aqe_is_cached(const PlanNode *node)
     return node != NULL;
 }
 
+bool aqe_is_barred_by_cache(const Site *site, const PlanNode *exchange)
+{
+    const PlanNode *node = exchange->parent;
+    while (node && node->kind != NODE_CACHE && !node_ends_stage(node))
+        node = node->parent;
+    return node && node->kind == NODE_CACHE && !site_setting(site, SETTING_AQE_IN_CACHE);
+}
+
 static int64_t mappers(const Site *site)
 {
     const Writer *writer = site_hot_input(site)->writer;
@@ -41,7 +46,9 @@ int64_t aqe_largest_block(const Site *site)
     const Distribution *written = writer->written;
     double in_proportion = hot * (double)written->max / (double)written->total;
     /* A mapper that wrote far more than the others probably wrote the hot key. */
-    double surplus = written->max / 3 > written->nonzero_median ? written->max - written->nonzero_median : 0;
+    double surplus = (double)written->max > SKEW_RATIO * (double)written->nonzero_median
+                         ? written->max - written->nonzero_median
+                         : 0;
     return quantity_round(MIN(hot, MAX(in_proportion, surplus)));
 }
 
@@ -58,7 +65,7 @@ static void read_numbers(Site *site)
     const Input *input = site_hot_input(site);
     verdict->partition_bytes = MIN(site_hot_side(site)->hot_bytes, site->packed ? site->finding.hot : QUANTITY_MAX);
     verdict->threshold_bytes = quantity_round(site_setting(site, SETTING_SKEW_THRESHOLD));
-    verdict->advisory_bytes = quantity_round(site_setting(site, SETTING_ADVISORY_SIZE));
+    verdict->advisory_bytes = quantity_round(site_advisory_bytes(site));
     verdict->factor = site_setting(site, SETTING_SKEW_FACTOR);
     verdict->block_bytes = aqe_largest_block(site);
     if (!input->read)
@@ -177,7 +184,7 @@ static const char *check_statistics(const Site *site)
             count_text(finding->partitions), count_text(limit));
     const AqeRead *believed = believed_sizes(site);
     if (believed)
-        return believed->believed_bytes.max > hot / 2
+        return (double)believed->believed_bytes.max > BELIEVED_SHARE * (double)hot
                    ? NULL
                    : say(site, "%s. AQE believed no task to read more than %s; this one read %s.", start,
                          bytes_text(believed->believed_bytes.max), bytes_text(hot));
@@ -196,21 +203,47 @@ static double tested_size(const Site *site)
     return is_its_own ? MAX(size, (double)believed->believed_bytes.max) : size;
 }
 
+/* Spark puts the pieces of such a partition together again. */
+static bool is_under_advisory(const Site *site)
+{
+    return tested_size(site) < SPARK_PIECE_MERGING * (double)site->finding.aqe.advisory_bytes;
+}
+
+bool aqe_passes_size_test(const Site *site)
+{
+    const AqeVerdict *verdict = &site->finding.aqe;
+    return tested_size(site) > MAX((double)verdict->threshold_bytes, verdict->factor * (double)verdict->median_bytes);
+}
+
+static const char *check_size_test(const Site *site)
+{
+    const AqeVerdict *verdict = &site->finding.aqe;
+    if (tested_size(site) <= (double)verdict->threshold_bytes)
+        return say(site, "The partition's %s is under AQE's threshold of %s.", bytes_text(verdict->partition_bytes),
+                   bytes_text(verdict->threshold_bytes));
+    /* Where AQE merged few partitions, the median task is the median partition. */
+    bool median_known = !verdict->median_is_bound ||
+                        (double)site->stage->planned_tasks >= UNMERGED_SHARE * (double)site->finding.partitions;
+    double median = verdict->median_is_bound ? site_hot_side(site)->typical_bytes : verdict->median_bytes;
+    if (median_known && tested_size(site) <= verdict->factor * median * SPARK_SIZE_ROUNDING)
+        return say(site, "The partition's %s is not above %g times the median of %s, as AQE asks.",
+                   bytes_text(verdict->partition_bytes), verdict->factor, bytes_text(quantity_round(median)));
+    return NULL;
+}
+
 static const char *check_size(const Site *site)
 {
     const AqeVerdict *verdict = &site->finding.aqe;
     if (!verdict->partition_bytes)
         return NULL;
-    if (tested_size(site) <= (double)verdict->threshold_bytes)
-        return say(site, "The partition's %s is under AQE's threshold of %s.", bytes_text(verdict->partition_bytes),
-                   bytes_text(verdict->threshold_bytes));
-    /* Where AQE merged few partitions, the median task is the median partition. */
-    bool median_known = !verdict->median_is_bound || site->stage->planned_tasks * 10 >= site->finding.partitions * 9;
-    double median = verdict->median_is_bound ? site_hot_side(site)->typical_bytes : verdict->median_bytes;
-    if (median_known && tested_size(site) <= verdict->factor * median * size_rounding)
-        return say(site, "The partition's %s is not above %g times the median of %s, as AQE asks.",
-                   bytes_text(verdict->partition_bytes), verdict->factor, bytes_text(quantity_round(median)));
-    return NULL;
+    const char *failure = check_size_test(site);
+    if (!is_under_advisory(site))
+        return failure;
+    if (failure)
+        return say(site, "%s It is also too small to cut into pieces of the advisory size, %s.", failure,
+                   bytes_text(verdict->advisory_bytes));
+    return say(site, "AQE cuts a partition into pieces of the advisory size, %s, and this one's %s makes only one.",
+               bytes_text(verdict->advisory_bytes), bytes_text(verdict->partition_bytes));
 }
 
 static const char *check_dependant(const Site *site)
@@ -227,7 +260,7 @@ static const char *check_blocks(const Site *site)
 {
     const Finding *finding = &site->finding;
     int64_t block = aqe_largest_block(site);
-    if (block < finding->aqe.partition_bytes / 3 || !block)
+    if ((double)block < COARSE_BLOCK_SHARE * (double)finding->aqe.partition_bytes || !block)
         return NULL;
     return say(site, "AQE cuts a partition only between mappers, and one of the %s wrote about %s of its %s.",
                count_text(mappers(site)), bytes_text(block), bytes_text(finding->aqe.partition_bytes));
@@ -264,6 +297,9 @@ static const char *explain_silence(const Site *site)
                    "AQE asks for %g times the median partition, which coalescing hides: it is at most %s. A run with "
                    "spark.sql.adaptive.coalescePartitions.enabled=false would show it.",
                    verdict->factor, bytes_text(verdict->median_bytes));
+    if (site_setting(site, SETTING_FORCE_SKEW_JOIN))
+        return "The partition passes Spark's size test and the split is forced, yet it was not split. One mapper may "
+               "have written nearly all of it, which the log does not show.";
     return "The partition passes Spark's size test, yet was not split. Either one mapper wrote nearly all of it, or a "
            "split would have cost a shuffle elsewhere in the query. A run with "
            "spark.sql.adaptive.forceOptimizeSkewedJoin=true would tell which.";
@@ -284,8 +320,8 @@ static void list_obstacles(Site *site)
     }
     bool own_rules = site->diagnosis->run->databricks || g_str_has_prefix(site->node->name, "Photon");
     AqeObstacle first = verdict->further[0];
-    /* Two large blocks would still have been parted, so only one that is nearly everything explains no split. */
-    bool blocks_explain = first.status != AQE_TOO_COARSE || aqe_largest_block(site) > verdict->partition_bytes / 4 * 3;
+    bool blocks_explain = first.status != AQE_TOO_COARSE ||
+                          (double)aqe_largest_block(site) > SOLE_BLOCK_SHARE * (double)verdict->partition_bytes;
     if (own_rules && (!verdict->further_count || !aqe_is_switched_off(first.status))) {
         conclude(site, AQE_UNKNOWN,
                  "AQE did not split it. Databricks has skew rules of its own, which the log does not show; the same "
@@ -302,9 +338,14 @@ static void list_obstacles(Site *site)
 static bool is_piece(const Site *site)
 {
     const AqeVerdict *verdict = &site->finding.aqe;
-    bool passed_over = verdict->partition_bytes <= verdict->threshold_bytes &&
-                       verdict->partition_bytes / 2 > verdict->advisory_bytes &&
-                       aqe_largest_block(site) < verdict->partition_bytes / 2;
+    const Writer *writer = site_hot_input(site)->writer;
+    double bytes = verdict->partition_bytes;
+    /* A piece is larger than its target only if it is one mapper's block. */
+    bool is_over_target = bytes > TARGET_OVERSHOOT * (double)verdict->advisory_bytes;
+    bool is_over_any_block = writer && bytes > TARGET_OVERSHOOT * (double)writer->written->max;
+    bool is_small_of_many_blocks = verdict->partition_bytes <= verdict->threshold_bytes &&
+                                   (double)aqe_largest_block(site) < COARSE_BLOCK_SHARE * bytes;
+    bool passed_over = is_over_target && !aqe_passes_size_test(site) && (is_over_any_block || is_small_of_many_blocks);
     return (input_is_split(site_hot_input(site)) && !passed_over) ||
            (site->node->flags & NODE_SKEW_SPLIT && !verdict->partition_bytes);
 }
@@ -319,7 +360,8 @@ static void judge_split(Site *site)
             : "AQE split the hot partitions";
     if (!site->skewed)
         conclude(site, AQE_HANDLED, say(site, "%s, and they came out even.", done));
-    else if (verdict->partition_bytes > verdict->advisory_bytes / 2 * 3)
+    else if ((double)verdict->partition_bytes > TARGET_OVERSHOOT * (double)verdict->advisory_bytes &&
+             site->finding.cause != CAUSE_JOIN_EXPLOSION)
         conclude(site, AQE_TOO_COARSE,
                  say(site,
                      "%s, but the largest still holds %s against a target of %s: it cuts only between mappers, and one "
@@ -336,6 +378,8 @@ static void judge_split(Site *site)
 
 static const char *explain_no_rule(const Site *site)
 {
+    if (site->finding.cause == CAUSE_FEW_TASKS)
+        return "AQE only merges partitions, or cuts those of a join or a rebalance that stand out among many.";
     switch (site->finding.cause) {
     case CAUSE_JOIN:
     case CAUSE_JOIN_EXPLOSION:
@@ -347,11 +391,15 @@ static const char *explain_no_rule(const Site *site)
     case CAUSE_AGGREGATE:
     case CAUSE_WINDOW:
         return "AQE splits joins and rebalances only: this operator needs all of a key's rows in one task.";
+    case CAUSE_EXPLODE:
+        return "AQE goes by the bytes that a task reads, and never sees the rows that it makes.";
     case CAUSE_INPUT:
         return "AQE acts on shuffles, and this skew is there before any.";
     case CAUSE_SLOW_TASK:
         return "AQE goes by partition sizes, and these are even.";
     default:
+        if (stage_lacks_plan(site->stage))
+            return NULL;
         if (!site->stage->query)
             return "AQE works on SQL plans, and this stage has none.";
         if (site->stage->streaming)
@@ -364,15 +412,35 @@ static const char *explain_no_rule(const Site *site)
 
 static void judge_rebalance(Site *site)
 {
-    if (!aqe_is_adaptive(site->inputs[0].exchange) || !site_setting(site, SETTING_SKEW_IN_REBALANCE))
+    if ((!aqe_is_adaptive(site->inputs[0].exchange) && !site_setting(site, SETTING_AQE)) ||
+        !site_setting(site, SETTING_SKEW_IN_REBALANCE))
         conclude(site, AQE_DISABLED, "A rebalance splits partitions only with AQE and its rebalance rule on.");
-    else if (site->finding.aqe.partition_bytes <= site->finding.aqe.advisory_bytes)
+    else if (aqe_is_barred_by_cache(site, site->inputs[0].exchange))
+        conclude(
+            site, AQE_DISABLED,
+            "The rebalance fills a cache, and this Spark keeps AQE from changing a cache's partitions by default.");
+    else if (!aqe_is_adaptive(site->inputs[0].exchange))
+        conclude(site, AQE_DISABLED, "AQE is on, but Spark planned this query without it.");
+    else if (is_under_advisory(site))
         conclude(site, AQE_BELOW_THRESHOLD,
-                 say(site, "A rebalance splits only partitions above the advisory size of %s.",
+                 say(site, "A rebalance splits only partitions well above %s advisory size of %s.",
+                     site->inputs[0].exchange->advisory_bytes ? "its own" : "the",
                      bytes_text(site->finding.aqe.advisory_bytes)));
     else
         conclude(site, AQE_TOO_COARSE,
                  "A rebalance cuts a partition only between mappers, and one wrote nearly all of it.");
+}
+
+static const char *explain_runtime_broadcast(const Site *site)
+{
+    const PlanNode *dependant = site_dependant(site);
+    const char *start = "AQE made it a broadcast join after the shuffle, and its skew rule splits no broadcast join.";
+    if (dependant)
+        return say(site, "%s The %s that follows needs the rows grouped by key, so each partition is read whole.",
+                   start, dependant->name);
+    if (!site_setting(site, SETTING_LOCAL_READER))
+        return say(site, "%s The local shuffle reader is off, so each partition is read whole.", start);
+    return say(site, "%s Each partition is read whole.", start);
 }
 
 void aqe_judge(Site *site)
@@ -395,6 +463,10 @@ void aqe_judge(Site *site)
         }
     if (!site->skewed || (is_join ? is_piece(site) : input_is_split(&site->inputs[0])))
         judge_split(site);
+    else if (stage_lacks_plan(site->stage))
+        conclude(site, AQE_UNKNOWN, "The log lacks the plan that this stage ran.");
+    else if (site_is_runtime_broadcast(site))
+        conclude(site, AQE_UNSUPPORTED_JOIN, explain_runtime_broadcast(site));
     else if (is_join)
         list_obstacles(site);
     else

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "service/diagnose/identity/identity.h"
+#include "service/diagnose/load.h"
 
 const char *describe_side(const Site *site, Side side)
 {
@@ -23,40 +24,85 @@ static const char *amount(const Site *site, int64_t bytes, int64_t rows)
     return in_rows ? say(site, "%s rows", count_text(rows)) : say(site, "%s", bytes_text(bytes));
 }
 
-static void append_data(GString *out, const Site *site)
+static const char *tell_multiplying(const Site *site)
 {
     const Finding *finding = &site->finding;
-    const FindingSide *side = site_hot_side(site);
+    if (finding->unit == UNIT_MS)
+        return say(site,
+                   "One task uses %s of CPU against a typical %s, which its %s input rows do not explain. A key "
+                   "repeats on both sides, and the join's condition drops most of its pairs.",
+                   duration_text(finding->hot), duration_text(finding->typical), count_text(site->rows_taken_in));
+    return say(site, "One task turns %s input rows into %s; a typical task yields %s.%s",
+               count_text(site->rows_taken_in), count_text(finding->hot), count_text(finding->typical),
+               finding->cause == CAUSE_JOIN_EXPLOSION ? " A key repeats on both sides." : "");
+}
+
+static const char *tell_few_tasks(const Site *site)
+{
+    const Finding *finding = &site->finding;
+    const Stage *stage = site->stage;
+    int64_t busy = MIN(site->bottleneck.tasks, stage->planned_tasks), rows = load_taken_in(site, finding->task).hot;
+    const char *work =
+        say(site, "reads %s%s", finding->estimated ? "about " : "", amount(site, finding->hot, finding->hot));
+    if (site->rows_taken_in)
+        work = say(site, "turns %s rows into %s", count_text(site->rows_taken_in), count_text(finding->hot));
+    else if (finding->unit == UNIT_BYTES && !finding->estimated && rows)
+        work = say(site, "%s in %s rows", work, count_text(rows));
+    const char *cores = stage->peak_cores > busy
+                            ? say(site, ", though the application had %s cores", count_text(stage->peak_cores))
+                            : "";
+    if (busy == 1)
+        return say(site, "A single task %s%s. %s", work, cores, few_tasks_explain(site));
+    return say(site, "Only %s tasks have data%s, and the largest %s. %s", count_text(busy), cores, work,
+               few_tasks_explain(site));
+}
+
+static const char *tell_skew(const Site *site)
+{
+    const Finding *finding = &site->finding;
+    const FindingSide *left = &finding->sides[SIDE_LEFT], *right = &finding->sides[SIDE_RIGHT],
+                      *side = site_hot_side(site);
     const char *about = finding->estimated ? "about " : "";
     const char *hot = amount(site, finding->hot, finding->hot),
                *typical = amount(site, finding->typical, finding->typical);
     if (!site->skewed)
-        g_string_append_printf(out, " Its largest task read %s against a typical %s.", hot, typical);
-    else if (finding->cause == CAUSE_JOIN_EXPLOSION)
-        g_string_append_printf(
-            out, " One task turns %s input rows into %s; a typical task yields %s. A key repeats on both sides.",
-            count_text(site->rows_taken_in), count_text(finding->hot), count_text(finding->typical));
-    else if (site->packed)
-        g_string_append_printf(
-            out,
-            " One partition%s holds about %s against a typical %s. This run is so small that AQE packed the others "
+        return say(site, "Its largest task read %s against a typical %s.", hot, typical);
+    if (site->packed)
+        return say(
+            site,
+            "One partition%s holds about %s against a typical %s. This run is so small that AQE packed the others "
             "into tasks as large; at full size it will stand out.",
             finding->side == SIDE_NONE ? "" : say(site, " of the %s side", describe_side(site, finding->side)), hot,
             typical);
-    else if (finding->side == SIDE_BOTH)
-        g_string_append_printf(
-            out, " One partition holds %s%s of the %s side and %s of the %s side; a typical task reads %s in all.",
-            about, amount(site, finding->sides[0].hot_bytes, finding->sides[0].hot_rows),
-            describe_side(site, SIDE_LEFT), amount(site, finding->sides[1].hot_bytes, finding->sides[1].hot_rows),
-            describe_side(site, SIDE_RIGHT), typical);
-    else if (finding->side != SIDE_NONE && side->hot_bytes)
-        g_string_append_printf(
-            out, " One task reads %s%s of the %s side against a typical %s: %.*f times a typical task's data in all.",
-            about, amount(site, side->hot_bytes, side->hot_rows), describe_side(site, finding->side),
-            amount(site, side->typical_bytes, side->typical_rows), finding->ratio < 10, finding->ratio);
-    else
-        g_string_append_printf(out, " One task reads %s%s against a typical %s.", about, hot, typical);
-    if (site->skewed && finding->distribution->lower_median == 0 && !site->in_union && finding->distribution->nonzero)
+    if (finding->side == SIDE_BOTH)
+        return say(site,
+                   "One partition holds %s%s of the %s side and %s of the %s side; a typical task reads %s in all.",
+                   about, amount(site, left->hot_bytes, left->hot_rows), describe_side(site, SIDE_LEFT),
+                   amount(site, right->hot_bytes, right->hot_rows), describe_side(site, SIDE_RIGHT), typical);
+    if (finding->side != SIDE_NONE && side->hot_bytes)
+        return say(site,
+                   "One task reads %s%s of the %s side against a typical %s: %.*f times a typical task's data in all.",
+                   about, amount(site, side->hot_bytes, side->hot_rows), describe_side(site, finding->side),
+                   amount(site, side->typical_bytes, side->typical_rows), finding->ratio < 10, finding->ratio);
+    return say(site, "One task reads %s%s against a typical %s.", about, hot, typical);
+}
+
+static void append_data(GString *out, const Site *site)
+{
+    const Finding *finding = &site->finding;
+    bool has_few_tasks = site->bottleneck.kind != BOTTLENECK_NONE;
+    g_string_append_printf(out, " %s",
+                           has_few_tasks                      ? tell_few_tasks(site)
+                           : cause_multiplies(finding->cause) ? tell_multiplying(site)
+                                                              : tell_skew(site));
+    if (site->collision.groups)
+        g_string_append_printf(out,
+                               " No key is hot: the rows form about %s groups of one size, and hashing put %s of them "
+                               "in this task and none in %s others.",
+                               count_text(site->collision.groups), count_text(site->collision.in_hot_task),
+                               count_text(site->stage->tasks - site_hot_input(site)->read->rows->nonzero));
+    else if (site->skewed && !has_few_tasks && finding->distribution->lower_median == 0 && !site->in_union &&
+             finding->distribution->nonzero)
         g_string_append_printf(out, " Only %s of %s tasks had any.", count_text(finding->distribution->nonzero),
                                count_text(site->stage->tasks));
     if (finding->null_keys)
@@ -85,8 +131,9 @@ static void append_time(GString *out, const Site *site)
     const char *end = task->state == TASK_SUCCEEDED ? "took"
                       : task->state == TASK_RUNNING ? "was still running after"
                                                     : "never finished; it ran for";
-    g_string_append_printf(out, " %s %s, against a typical %s", end, duration_text(finding->task_ms),
-                           duration_text(finding->typical_task_ms));
+    g_string_append_printf(out, " %s %s", end, duration_text(finding->task_ms));
+    if (site->bottleneck.kind == BOTTLENECK_NONE)
+        g_string_append_printf(out, ", against a typical %s", duration_text(finding->typical_task_ms));
     if (task->metrics[METRIC_DISK_SPILL])
         g_string_append_printf(out, ", and spilled %s to disk", bytes_text(task->metrics[METRIC_DISK_SPILL]));
     g_string_append_c(out, '.');

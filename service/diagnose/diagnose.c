@@ -5,15 +5,9 @@
 
 #include "service/diagnose/identity/identity.h"
 
-static bool was_split(const Site *site)
-{
-    return site->reads_shuffle && (input_is_split(&site->inputs[0]) || input_is_split(&site->inputs[1]) ||
-                                   (site->node && site->node->flags & NODE_SKEW_SPLIT));
-}
-
 static bool is_finding(const Site *site)
 {
-    return site->skewed || was_split(site);
+    return site->skewed || site_was_split(site);
 }
 
 static bool has_failed(const Site *site)
@@ -51,7 +45,7 @@ static int compare_repeats(const Site *left, const Site *right)
     PREFER_GREATER(is_unfinished(left), is_unfinished(right));
     PREFER_GREATER(is_finding(left), is_finding(right));
     PREFER_GREATER(left->reads_shuffle, right->reads_shuffle);
-    PREFER_GREATER(left->finding.cause == CAUSE_JOIN_EXPLOSION, right->finding.cause == CAUSE_JOIN_EXPLOSION);
+    PREFER_GREATER(cause_multiplies(left->finding.cause), cause_multiplies(right->finding.cause));
     if (left->finding.unit != right->finding.unit)
         PREFER_GREATER(left->finding.hot_bytes, right->finding.hot_bytes);
     PREFER_GREATER(left->finding.hot, right->finding.hot);
@@ -99,12 +93,12 @@ static void keep(GHashTable *worst, Site *site)
     known->finding.total_lost_ms = total_lost_ms;
 }
 
-/* One hot task makes one finding: an exploding join's, else that of the largest read; of equals, the lowest operator's.
- */
+/* One hot task makes one finding: that of an operator that multiplies rows, else that of the largest read; of equals,
+ * the lowest operator's. */
 static bool is_better_culprit(const Site *site, const Site *other)
 {
-    bool explodes = site->finding.cause == CAUSE_JOIN_EXPLOSION;
-    if (explodes != (other->finding.cause == CAUSE_JOIN_EXPLOSION))
+    bool explodes = cause_multiplies(site->finding.cause);
+    if (explodes != cause_multiplies(other->finding.cause))
         return explodes;
     if (site->reads_shuffle != other->reads_shuffle && !explodes)
         return site->reads_shuffle;
@@ -135,24 +129,25 @@ static bool has_operator(const Site *site)
     return (site->operation != CAUSE_INPUT && site->operation != CAUSE_SHUFFLE) || site->inputs[0].exchange;
 }
 
-static void examine_stage(Diagnosis *diagnosis, const Stage *stage, GArray *found, GHashTable *worst)
+static void examine_stage(Diagnosis *diagnosis, const Stage *stage, GArray *found, GHashTable *worst, GArray *unjudged)
 {
     g_array_set_size(found, 0);
     sites_find(diagnosis, stage, found);
     Site *sites = (Site *)found->data;
     if (found->len == 0)
         return;
-    for (size_t i = 0; i < found->len; i++)
-        measure_site(&sites[i]);
+    measure_sites(sites, found->len);
     blame_once(stage, sites, found->len);
     bool skewed = false;
     int64_t split_partitions = 0;
     for (Site *site = sites; site < sites + found->len; site++) {
         skewed |= site->skewed;
         const PlanNode *reader = site_hot_input(site)->reader;
-        split_partitions += reader && was_split(site) && stage->attempt == 0 ? reader->read->skewed_partitions : 0;
-        if (site->finding.task && (is_finding(site) || has_operator(site) || site->finding.peak_ratio > 0))
+        split_partitions += reader && site_was_split(site) && stage->attempt == 0 ? reader->read->skewed_partitions : 0;
+        if (site->finding.task && (is_finding(site) || has_operator(site) || site->finding.peak_ratio > 0)) {
             keep(worst, site);
+            unjudged_note(site, unjudged);
+        }
     }
     diagnosis->report->split_partitions =
         quantity_add(diagnosis->report->split_partitions, MIN(split_partitions, QUANTITY_MAX));
@@ -224,12 +219,12 @@ Report *diagnose_run(const Run *run, int64_t medium_ms, int64_t high_ms)
     note_aqe(&diagnosis);
 
     g_autoptr(GHashTable) worst = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GArray) unjudged = g_array_new(FALSE, FALSE, sizeof(Unjudged));
     g_autoptr(GArray) sites = g_array_sized_new(FALSE, FALSE, sizeof(Site), 4);
     for (uint32_t i = 0; i < run->stage_count; i++)
-        examine_stage(&diagnosis, &run->stages[i], sites, worst);
+        examine_stage(&diagnosis, &run->stages[i], sites, worst, unjudged);
     write_findings(report, worst);
     diagnose_set_job(report, report->job);
-    report->warnings = run->warnings;
-    report->warning_count = run->warning_count;
+    unjudged_report(report, unjudged);
     return report;
 }

@@ -1,87 +1,5 @@
 /* Decides whether an operator's data is skewed. Data alone decides; time only says what that cost. */
-#include "service/diagnose/site.h"
-
-enum {
-    SPLIT_SKEW_RATIO = 4, /* AQE cuts at mappers' borders, so its best pieces are less even than a hash's */
-    EXPLOSION_FACTOR = 4, /* output rows for each input row */
-};
-
-/* Less than this is never skew, whatever the ratio. */
-typedef struct {
-    int64_t bytes, rows;
-} Floor;
-
-static const Floor shuffle_floor = {4 * MIB, 100000}, scan_floor = {16 * MIB, 1000000};
-static const int64_t output_floor_rows = 1000000, few_keys_floor_bytes = 256 * MIB;
-
-/* The hot task against the others, in one measure. */
-typedef struct {
-    Unit unit;
-    const Distribution *distribution;
-    const Task *task;
-    int64_t hot, typical, total;
-    bool estimated;
-} Load;
-
-static double ratio_of(const Load *load)
-{
-    return load->hot ? (double)load->hot / (double)MAX(load->typical, 1) : 1;
-}
-
-static bool stands_out(const Load *load, int64_t floor, double ratio)
-{
-    return load->task && load->hot >= floor && ratio_of(load) >= ratio;
-}
-
-/* Empty partitions are no skew by themselves, so a zero median gives way to that of the others. Only when one or two
- * hold everything is the even share the yardstick. */
-static int64_t typical_of(const Distribution *distribution, int64_t tasks)
-{
-    if (distribution->lower_median > 0)
-        return distribution->lower_median;
-    bool few = distribution->nonzero <= 2 ||
-               (distribution->nonzero * 10 <= tasks && distribution->max >= few_keys_floor_bytes);
-    return few ? distribution->total / MAX(tasks, 1) : distribution->nonzero_median;
-}
-
-static Load metric_load(const Stage *stage, Metric metric, Unit unit)
-{
-    const Distribution *distribution = stage->metrics[metric];
-    Load load = {unit, distribution, NULL, 0, typical_of(distribution, stage->tasks), distribution->total};
-    EACH_NOTABLE (task, stage)
-        if (task->state == TASK_SUCCEEDED && (!load.task || task->metrics[metric] > load.hot)) {
-            load.task = task;
-            load.hot = task->metrics[metric];
-        }
-    return load;
-}
-
-static int64_t series_typical(const Site *site, const Distribution *distribution)
-{
-    return site->in_union ? distribution->nonzero_median : typical_of(distribution, site->stage->tasks);
-}
-
-/* The sum of up to two series, in bytes or in rows. */
-static Load series_load(const Site *site, const Series *first, const Series *second, bool in_rows)
-{
-    Load load = {in_rows ? UNIT_ROWS : UNIT_BYTES, &all_zero};
-    const Series *both[] = {first, second == first ? NULL : second};
-    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
-        const Distribution *distribution = !both[i] ? &all_zero : in_rows ? both[i]->rows : both[i]->bytes;
-        load.typical += series_typical(site, distribution);
-        load.total += distribution->total;
-        load.distribution = distribution->max > load.distribution->max ? distribution : load.distribution;
-    }
-    EACH_NOTABLE (task, site->stage) {
-        TaskShare one = site_share(site, task, first), other = site_share(site, task, second);
-        int64_t sum = in_rows ? one.rows + other.rows : one.bytes + other.bytes;
-        if (task->state == TASK_SUCCEEDED && (!load.task || sum > load.hot)) {
-            load.task = task;
-            load.hot = sum;
-        }
-    }
-    return load;
-}
+#include "service/diagnose/load.h"
 
 static Load unfinished_load(const Site *site, Load load, int64_t side_bytes[2])
 {
@@ -95,48 +13,23 @@ static Load unfinished_load(const Site *site, Load load, int64_t side_bytes[2])
 }
 
 /* Coalescing fills one task after another, so it leaves a small last one on even data, and it can pack a hot
- * partition with all the rest. A task far above the advisory size is one partition. */
-static void allow_for_coalescing(const Site *site, Load *bytes, Load *rows)
+ * partition with all the rest. A task that is larger than any pack is one partition. */
+static void allow_for_coalescing(const Site *site, Load *load, const Load *bytes)
 {
-    const Input *input = &site->inputs[site->inputs[0].exchange == NULL];
-    if (!input->reader || !(input->reader->flags & NODE_COALESCED) || !bytes->task)
+    const Input *input = site_shuffled_input(site);
+    if (!input_is_packed(input) || !bytes->task || (!site->in_union && !site_reads_it_all(site, input)))
         return;
-    bool one_partition = (double)bytes->hot > 1.25 * site_setting(site, SETTING_ADVISORY_SIZE) + 2 * MIB;
+    bool one_partition = bytes->hot > packing_largest_pack(site);
     int64_t tasks = site->in_union ? input->reader->read->tasks : site->stage->planned_tasks;
-    for (Load *load = bytes; load; load = load == bytes ? rows : NULL)
-        if (tasks == 1 && one_partition && input->exchange->partitions)
-            load->typical = load->total / input->exchange->partitions;
-        else if (tasks == 2 && !one_partition && (site->in_union || bytes->task->index == 0))
-            load->typical = load->hot;
-}
-
-static void adopt(Site *site, const Load *load, bool skewed)
-{
-    Finding *finding = &site->finding;
-    site->skewed = skewed;
-    finding->task = load->task;
-    finding->unit = load->unit;
-    finding->distribution = load->distribution;
-    finding->hot = load->hot;
-    finding->typical = load->typical;
-    finding->total = load->total;
-    finding->estimated = load->estimated;
-    finding->ratio = ratio_of(load);
-}
-
-static void note_peak(Site *site, const Load *load, int64_t floor)
-{
-    if (load->task && load->hot >= floor)
-        site->finding.peak_ratio = MAX(site->finding.peak_ratio, ratio_of(load));
+    if (tasks == 1 && one_partition && input->exchange->partitions)
+        load->typical = load->total / input->exchange->partitions;
+    else if (tasks == 2 && !one_partition && (site->in_union || bytes->task->index == 0))
+        load->typical = load->hot;
 }
 
 static bool has_own_reads(const Site *site)
 {
-    const Stage *stage = site->stage;
-    size_t reads = 0, own = (site->inputs[0].read != NULL) + (site->inputs[1].read && !site->self_join);
-    for (uint32_t i = 0; i < stage->series_count && reads <= own; i++)
-        reads += stage->series[i].kind == SERIES_READ;
-    return own > 0 && (reads > own || site->in_union);
+    return (site->inputs[0].read || site->inputs[1].read) && (site->in_union || !site_reads_alone(site));
 }
 
 static void look_inside_packs(Site *site, Load load)
@@ -145,57 +38,58 @@ static void look_inside_packs(Site *site, Load load)
         return;
     const int64_t *metrics = load.task->metrics;
     double rows = (double)metrics[METRIC_SHUFFLE_RECORDS] * (double)load.hot / (double)metrics[METRIC_SHUFFLE_BYTES];
-    site->packed = load.hot >= shuffle_floor.bytes || rows >= (double)shuffle_floor.rows;
+    site->packed = load.hot >= SHUFFLE_FLOOR_BYTES || rows >= (double)SHUFFLE_FLOOR_ROWS;
     if (site->packed)
-        adopt(site, &load, true);
+        load_adopt(site, &load, true);
 }
 
 static void measure_shuffle(Site *site, int64_t estimated_sides[2])
 {
     const Stage *stage = site->stage;
-    Load bytes = metric_load(stage, METRIC_SHUFFLE_BYTES, UNIT_BYTES);
-    Load rows = metric_load(stage, METRIC_SHUFFLE_RECORDS, UNIT_ROWS);
+    Load bytes = load_of_metric(stage, METRIC_SHUFFLE_BYTES, UNIT_BYTES);
+    Load rows = load_of_metric(stage, METRIC_SHUFFLE_RECORDS, UNIT_ROWS);
     Load whole_bytes = bytes, whole_rows = rows;
     if (has_own_reads(site)) {
-        bytes = series_load(site, site->inputs[0].read, site->inputs[1].read, false);
-        rows = series_load(site, site->inputs[0].read, site->inputs[1].read, true);
+        bytes = load_of_series(site, site->inputs[0].read, site->inputs[1].read, UNIT_BYTES);
+        rows = load_of_series(site, site->inputs[0].read, site->inputs[1].read, UNIT_ROWS);
         /* A task that also reads large, even inputs for another operator is no straggler. */
         if (!site->in_union) {
             bytes.typical = MAX(bytes.typical, whole_bytes.typical);
             rows.typical = MAX(rows.typical, whole_rows.typical);
         }
     } else if (site->in_union) {
-        adopt(site, &bytes, false);
+        load_adopt(site, &bytes, false);
         return;
     }
-    allow_for_coalescing(site, &bytes, &rows);
-    note_peak(site, &bytes, shuffle_floor.bytes);
-    note_peak(site, &rows, shuffle_floor.rows);
-    bool split = input_is_split(&site->inputs[0]) || input_is_split(&site->inputs[1]);
-    double ratio = split ? SPLIT_SKEW_RATIO : SKEW_RATIO;
+    allow_for_coalescing(site, &rows, &bytes);
+    allow_for_coalescing(site, &bytes, &bytes);
+    load_note_peak(site, &bytes, SHUFFLE_FLOOR_BYTES);
+    load_note_peak(site, &rows, SHUFFLE_FLOOR_ROWS);
     Load unfinished = unfinished_load(site, bytes, estimated_sides);
-    if (stands_out(&unfinished, shuffle_floor.bytes, ratio) && unfinished.hot > bytes.hot)
-        adopt(site, &unfinished, true);
-    else if (!stands_out(&bytes, shuffle_floor.bytes, ratio) && stands_out(&rows, shuffle_floor.rows, ratio))
-        adopt(site, &rows, true);
+    if (load_stands_out(&unfinished, SHUFFLE_FLOOR_BYTES) && unfinished.hot > bytes.hot)
+        load_adopt(site, &unfinished, true);
+    else if (!load_stands_out(&bytes, SHUFFLE_FLOOR_BYTES) && load_stands_out(&rows, SHUFFLE_FLOOR_ROWS))
+        load_adopt(site, &rows, true);
     else
-        adopt(site, &bytes, stands_out(&bytes, shuffle_floor.bytes, ratio));
-    if (!site->skewed && !split)
+        load_adopt(site, &bytes, load_stands_out(&bytes, SHUFFLE_FLOOR_BYTES));
+    if (!site->skewed && !site_was_split(site))
         look_inside_packs(site, bytes);
 }
 
 /* Files come in all sizes, so a scan is skewed only by an outlier, not by a mix of small splits and full ones. */
-static bool is_outlier(const Site *site, const Load *load, int64_t floor)
+static bool is_outlier(Site *site, Load load, int64_t floor)
 {
-    const Distribution *distribution = load->distribution;
-    bool mixed = site->stage->tasks > 4 && distribution->p75 > load->hot / SKEW_RATIO;
-    return stands_out(load, floor, SKEW_RATIO) && !mixed;
+    enum { TASKS_IN_TOP_QUARTER = 4 }; /* up to here, the 75th percentile is the largest task itself */
+    if (site->stage->tasks > TASKS_IN_TOP_QUARTER)
+        load.typical = MAX(load.typical, load.distribution->p75);
+    load_note_peak(site, &load, floor);
+    return load_stands_out(&load, floor);
 }
 
 /* A failed task reports how far it had read. */
 static Load scan_load(const Stage *stage, Metric metric, Unit unit)
 {
-    Load load = metric_load(stage, metric, unit);
+    Load load = load_of_metric(stage, metric, unit);
     EACH_NOTABLE (task, stage)
         if (task->state != TASK_SUCCEEDED && task->metrics[metric] > load.hot && load.typical > 0) {
             load.task = task;
@@ -216,51 +110,19 @@ static void measure_scan(Site *site)
     if (site->in_union) {
         /* Branches may differ in size, but no task of any should read more than a split. */
         bool is_ours = site_share(site, bytes.task, output).rows > 0;
-        if (is_ours && (double)bytes.hot > 2 * split_bytes && is_outlier(site, &bytes, scan_floor.bytes)) {
-            adopt(site, &bytes, true);
+        if (is_ours && (double)bytes.hot >= UNSPLIT_FACTOR * split_bytes && is_outlier(site, bytes, SCAN_FLOOR_BYTES)) {
+            load_adopt(site, &bytes, true);
             return;
         }
-        rows = series_load(site, output, NULL, true);
-        adopt(site, &rows, is_outlier(site, &rows, scan_floor.rows));
+        rows = load_of_series(site, output, NULL, UNIT_ROWS);
+        load_adopt(site, &rows, is_outlier(site, rows, SCAN_FLOOR_ROWS));
         return;
     }
-    /* Bytes come from Hadoop's counters, which miss what Parquet reads on other threads; rows must agree. */
-    bool rows_even = rows.total > 0 && ratio_of(&rows) < 1.5 && (double)bytes.hot < split_bytes;
-    if (is_outlier(site, &bytes, scan_floor.bytes) && !rows_even)
-        adopt(site, &bytes, true);
+    bool rows_even = rows.total > 0 && load_ratio(&rows) < SCAN_ROWS_RATIO && (double)bytes.hot < split_bytes;
+    if (!rows_even && is_outlier(site, bytes, SCAN_FLOOR_BYTES))
+        load_adopt(site, &bytes, true);
     else
-        adopt(site, &rows, is_outlier(site, &rows, scan_floor.rows));
-}
-
-/* The rows that a task took in. A cache counts batches as its records, so its own count of rows is added. */
-static Load rows_taken_in(const Site *site, const Task *task)
-{
-    const Stage *stage = site->stage;
-    Load load = {UNIT_ROWS, .hot = task->metrics[METRIC_SHUFFLE_RECORDS] + task->metrics[METRIC_INPUT_RECORDS]};
-    load.typical = typical_of(stage->metrics[METRIC_SHUFFLE_RECORDS], stage->tasks) +
-                   typical_of(stage->metrics[METRIC_INPUT_RECORDS], stage->tasks);
-    for (const Series *series = stage->series; series < stage->series + stage->series_count; series++)
-        if (series->kind == SERIES_ROWS && series->node && series->node->kind == NODE_CACHE) {
-            load.hot = quantity_add(load.hot, site_share(site, task, series).rows);
-            load.typical = quantity_add(load.typical, series_typical(site, series->rows));
-        }
-    return load;
-}
-
-/* A join whose output is far more skewed than its input. */
-static void measure_output(Site *site)
-{
-    Load output = series_load(site, site_series(site, SERIES_ROWS, site->node), NULL, true);
-    if (!site->reads_shuffle)
-        adopt(site, &output, false);
-    if (!stands_out(&output, output_floor_rows, SKEW_RATIO) || site->finding.estimated)
-        return;
-    Load input = rows_taken_in(site, output.task);
-    if (input.hot && output.hot / EXPLOSION_FACTOR >= input.hot && ratio_of(&output) >= 2 * ratio_of(&input)) {
-        adopt(site, &output, true);
-        site->finding.cause = CAUSE_JOIN_EXPLOSION;
-        site->rows_taken_in = input.hot;
-    }
+        load_adopt(site, &rows, is_outlier(site, rows, SCAN_FLOOR_ROWS));
 }
 
 /* A bucketed or cached side brings its skew to the join without a shuffle. */
@@ -269,11 +131,11 @@ static void measure_unshuffled(Site *site, Side side)
     const PlanNode *origin = site->inputs[side].origin;
     if (site->skewed || !origin || (origin->kind != NODE_SCAN && origin->kind != NODE_CACHE))
         return;
-    Load rows = series_load(site, site_series(site, SERIES_ROWS, origin), NULL, true);
+    Load rows = load_of_series(site, site_series(site, SERIES_ROWS, origin), NULL, UNIT_ROWS);
     if (rows.task && !site->in_union)
-        rows.typical = MAX(rows.typical, rows_taken_in(site, rows.task).typical);
-    if (stands_out(&rows, shuffle_floor.rows, SKEW_RATIO)) {
-        adopt(site, &rows, true);
+        rows.typical = MAX(rows.typical, load_taken_in(site, rows.task).typical);
+    if (load_stands_out(&rows, SHUFFLE_FLOOR_ROWS)) {
+        load_adopt(site, &rows, true);
         site->finding.side = side;
     }
 }
@@ -288,12 +150,12 @@ static void measure_side(Site *site, Side side, int64_t estimated_bytes)
     if (input->read) {
         out->bytes = input->read->bytes->total / sides;
         out->rows = input->read->rows->total / sides;
-        out->typical_bytes = series_typical(site, input->read->bytes) / sides;
-        out->typical_rows = series_typical(site, input->read->rows) / sides;
+        out->typical_bytes = load_typical(site, input->read->bytes) / sides;
+        out->typical_rows = load_typical(site, input->read->rows) / sides;
     }
     if (site->packed) {
-        int64_t partitions = MAX(site->inputs[0].exchange->partitions - 1, 1);
-        bool is_hot = (double)share.bytes > (double)site->finding.hot / 2;
+        int64_t partitions = MAX(packing_used_partitions(site) - 1, 1);
+        bool is_hot = (double)share.bytes > EXPLAINING_SHARE * (double)site->finding.hot;
         out->typical_bytes = (out->bytes - (is_hot ? MIN(site->finding.hot, share.bytes) : 0)) / partitions;
         out->typical_rows =
             out->bytes ? quantity_round((double)out->rows * (double)out->typical_bytes / (double)out->bytes) : 0;
@@ -328,14 +190,17 @@ static Side find_hot_side(const Site *site)
     if (!sides[SIDE_LEFT].hot_bytes && !sides[SIDE_RIGHT].hot_bytes) {
         /* Without metrics for each side, one that is too small to fill the hot task is not the hot one. */
         for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++)
-            if (site->skewed && sides[side].bytes && sides[side].bytes < finding->hot_bytes / 3)
+            if (site->skewed && sides[side].bytes &&
+                (double)sides[side].bytes < INNOCENT_SIDE_SHARE * (double)finding->hot_bytes)
                 return side_other(side);
         return SIDE_NONE;
     }
     if (site->packed) /* a task of many partitions has more of both sides than one partition */
         return ratio[SIDE_RIGHT] > ratio[SIDE_LEFT];
     Side larger = excess[SIDE_RIGHT] > excess[SIDE_LEFT], smaller = side_other(larger);
-    return ratio[smaller] >= SKEW_RATIO && excess[smaller] >= excess[larger] / 4 && site->skewed ? SIDE_BOTH : larger;
+    return ratio[smaller] >= SKEW_RATIO && excess[smaller] >= SECOND_SIDE_SHARE * excess[larger] && site->skewed
+               ? SIDE_BOTH
+               : larger;
 }
 
 /* Time is taken to grow in a straight line from a typical task to the hot one. */
@@ -356,6 +221,11 @@ void measure_cost(Site *site)
     const Distribution *durations = stage->metrics[METRIC_DURATION];
     finding->task_ms = finding->task ? finding->task->metrics[METRIC_DURATION] : durations->max;
     finding->typical_task_ms = durations->lower_median;
+    if (site->bottleneck.kind != BOTTLENECK_NONE) {
+        finding->typical_task_ms = few_tasks_even_ms(site);
+        finding->lost_ms = finding->task_ms - finding->typical_task_ms;
+        return;
+    }
     int64_t tasks = (site->in_union ? finding->distribution->nonzero : stage->tasks) + finding->estimated;
     double even_share = (double)finding->total / (double)MAX(tasks, 1);
     if (tasks == 1 && !site->in_union) { /* coalesced into one, so there is no typical task to go by */
@@ -365,20 +235,41 @@ void measure_cost(Site *site)
     finding->lost_ms = site->skewed ? finding->task_ms - measure_time_for(site, even_share) : 0;
 }
 
-void measure_site(Site *site)
+static void measure_operator(Site *site, int64_t estimated_sides[2])
+{
+    if (site->reads_shuffle)
+        measure_shuffle(site, estimated_sides);
+    else if (site->operation == CAUSE_INPUT)
+        measure_scan(site);
+    if (site->operation == CAUSE_JOIN || site->operation == CAUSE_EXPLODE)
+        multiply_measure_rows(site);
+    if (!site->reads_shuffle)
+        return;
+    if (site->operation == CAUSE_JOIN) {
+        measure_unshuffled(site, SIDE_LEFT);
+        measure_unshuffled(site, SIDE_RIGHT);
+        multiply_measure_pairs(site);
+    }
+    few_tasks_check_keys(site);
+}
+
+static Side find_side(const Site *site)
+{
+    bool left_is_split = input_is_split(&site->inputs[SIDE_LEFT]),
+         right_is_split = input_is_split(&site->inputs[SIDE_RIGHT]);
+    /* What AQE split is the hot side, even though it now looks even. */
+    if (!site->skewed && (left_is_split || right_is_split))
+        return !right_is_split ? SIDE_LEFT : left_is_split ? SIDE_BOTH : SIDE_RIGHT;
+    if (site->finding.cause == CAUSE_FEW_TASKS)
+        return SIDE_NONE;
+    return site->finding.side == SIDE_NONE ? find_hot_side(site) : site->finding.side;
+}
+
+/* What follows from the choice of a hot task. */
+static void complete(Site *site, const int64_t estimated_sides[2])
 {
     Finding *finding = &site->finding;
     const Stage *stage = site->stage;
-    int64_t estimated_sides[2] = {0};
-    bool is_join = finding->cause == CAUSE_JOIN;
-    if (site->reads_shuffle)
-        measure_shuffle(site, estimated_sides);
-    else if (!is_join)
-        measure_scan(site);
-    if (is_join)
-        measure_output(site);
-    for (Side side = SIDE_LEFT; is_join && site->reads_shuffle && side <= SIDE_RIGHT; side++)
-        measure_unshuffled(site, side);
     bool sized_by_estimate = finding->estimated && finding->unit == UNIT_BYTES;
     if (finding->task) {
         const int64_t *metrics = finding->task->metrics;
@@ -390,14 +281,23 @@ void measure_site(Site *site)
                           : stage->metrics[METRIC_SHUFFLE_BYTES]->total + stage->metrics[METRIC_INPUT_BYTES]->total;
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++)
         measure_side(site, side, estimated_sides[side]);
-    if (is_join && finding->side == SIDE_NONE)
-        finding->side = find_hot_side(site);
-    /* What AQE split is the hot side, even though it now looks even. */
-    for (Side side = SIDE_LEFT; is_join && !site->skewed && side <= SIDE_RIGHT; side++)
-        if (input_is_split(&site->inputs[side]))
-            finding->side = side == SIDE_RIGHT && input_is_split(&site->inputs[SIDE_LEFT]) ? SIDE_BOTH : side;
-    if (site->skewed)
-        finding->peak_ratio = MAX(finding->peak_ratio, finding->ratio);
+    if (site->operation == CAUSE_JOIN)
+        finding->side = find_side(site);
     partition_locate(site);
+    collisions_check(site);
     measure_cost(site);
+}
+
+void measure_sites(Site *sites, size_t count)
+{
+    bool skewed = false;
+    for (Site *site = sites; site < sites + count; site++) {
+        int64_t estimated_sides[2] = {0};
+        measure_operator(site, estimated_sides);
+        complete(site, estimated_sides);
+        skewed |= site->skewed;
+    }
+    Site *narrow = skewed ? NULL : few_tasks_check_stage(sites, count);
+    if (narrow)
+        complete(narrow, (int64_t[2]){0});
 }

@@ -75,9 +75,71 @@ const FindingSide *site_hot_side(const Site *site)
     return &site->finding.sides[site_hot(site)];
 }
 
+const Input *site_shuffled_input(const Site *site)
+{
+    return &site->inputs[!site->inputs[SIDE_LEFT].exchange && site->inputs[SIDE_RIGHT].exchange];
+}
+
+bool site_reads_alone(const Site *site)
+{
+    const Stage *stage = site->stage;
+    size_t reads = 0, own = (site->inputs[0].read != NULL) + (site->inputs[1].read && !site->self_join);
+    for (uint32_t i = 0; i < stage->series_count && reads <= own; i++)
+        reads += stage->series[i].kind == SERIES_READ;
+    return reads == own;
+}
+
+bool site_was_split(const Site *site)
+{
+    return site->reads_shuffle && (input_is_split(&site->inputs[0]) || input_is_split(&site->inputs[1]) ||
+                                   (site->node && site->node->flags & NODE_SKEW_SPLIT));
+}
+
+bool site_is_runtime_broadcast(const Site *site)
+{
+    return site->reads_shuffle && site->node && site->node->kind == NODE_BROADCAST_JOIN;
+}
+
+const PlanNode *site_state_keeper(const Site *site)
+{
+    const PlanNode *exchange = site_shuffled_input(site)->exchange;
+    if (!exchange || !site->reads_shuffle || !site->stage->streaming)
+        return NULL;
+    for (const PlanNode *node = exchange->parent; node && !node_ends_stage(node); node = node->parent)
+        if (node->flags & NODE_STATEFUL)
+            return node;
+    return NULL;
+}
+
+double site_advisory_bytes(const Site *site)
+{
+    const PlanNode *exchange = site_shuffled_input(site)->exchange;
+    return exchange && exchange->advisory_bytes ? (double)exchange->advisory_bytes
+                                                : site_setting(site, SETTING_ADVISORY_SIZE);
+}
+
+/* Only a SQL exchange has these metrics. */
+bool stage_lacks_plan(const Stage *stage)
+{
+    return !stage->query && stage->series_count > 0;
+}
+
+bool scan_is_text(const PlanNode *scan)
+{
+    static const char *const texts[] = {"csv", "json", "text", "xml", NULL};
+    return scan && scan->format && g_strv_contains(texts, scan->format);
+}
+
+bool scan_is_jdbc(const PlanNode *scan)
+{
+    return scan && g_strcmp0(scan->format, "jdbc") == 0;
+}
+
 bool site_reads_it_all(const Site *site, const Input *input)
 {
-    int64_t expected = input->reader ? input->reader->read->tasks : input->exchange ? input->exchange->partitions : 0;
+    const PlanNode *exchange = input->exchange;
+    int64_t made = !exchange ? 0 : exchange->made_partitions ? exchange->made_partitions : exchange->partitions;
+    int64_t expected = input->reader ? input->reader->read->tasks : made;
     return site->stage->attempt == 0 && (!expected || expected == site->stage->planned_tasks);
 }
 
@@ -115,6 +177,12 @@ bool node_gathers_rows(const PlanNode *node)
     return node->kind == NODE_WINDOW || node->kind == NODE_GROUP_MAP;
 }
 
+bool node_keeps_values(const PlanNode *node)
+{
+    return node_gathers_rows(node) || node_calls(node, "collect_set") || node_calls(node, "distinct") ||
+           node_calls(node, "mode") || node_calls(node, "other");
+}
+
 const PlanNode *site_dependant(const Site *site)
 {
     /* An aggregate comes in two halves, and only the second needs its rows grouped. */
@@ -146,7 +214,7 @@ static Input read_input(const Site *site, const PlanNode *branch)
     while (origin && origin->size > 1 && !node_ends_stage(origin) && origin->kind != NODE_SCAN &&
            !node_is_shuffled_join(origin) && (origin->kind != NODE_CACHE || fills_cache(site->stage, origin))) {
         input.may_grow |= node_is_join(origin) || origin->kind == NODE_OTHER || origin->kind == NODE_GROUP_MAP ||
-                          strstr(origin->name, "Generate");
+                          origin->flags & (NODE_GENERATOR | NODE_EXPANDS) || strstr(origin->name, "Generate");
         origin = node_child(origin, node_is_join(origin) && origin->flags & NODE_BUILD_LEFT);
     }
     input.origin = origin;
@@ -171,13 +239,26 @@ static Cause cause_of(const PlanNode *node)
     return node->kind == NODE_WINDOW ? CAUSE_WINDOW : node->kind == NODE_WRITE ? CAUSE_WRITE : CAUSE_SHUFFLE;
 }
 
+/* The broadcast join that reads this shuffle partition by partition. Spark plans none that way, so AQE made it from a
+ * shuffled join. NULL if there is none. */
+static const PlanNode *find_runtime_broadcast(const PlanNode *exchange)
+{
+    if (!exchange || exchange->spread != SPREAD_HASH || exchange_is_jobs_own(exchange))
+        return NULL;
+    const PlanNode *node = exchange->parent;
+    while (node && (node->kind == NODE_WRAPPER || node->kind == NODE_SORT ||
+                    (node->kind == NODE_AQE_READ && !(node->flags & NODE_LOCAL_READ))))
+        node = node->parent;
+    return node && node->kind == NODE_BROADCAST_JOIN && aqe_is_adaptive(node) ? node : NULL;
+}
+
 /* The first operator above that the rows were grouped for; NULL if there is none, or one that we do not know. */
 static const PlanNode *find_consumer(const PlanNode *origin)
 {
     for (const PlanNode *node = origin->parent; node && !node_ends_stage(node); node = node->parent) {
         if (node->kind == NODE_AQE_READ && node->flags & NODE_LOCAL_READ)
             break;
-        if (node->kind == NODE_OTHER || node->kind == NODE_CACHE)
+        if ((node->kind == NODE_OTHER && !(node->flags & NODE_STATEFUL)) || node->kind == NODE_CACHE)
             break;
         /* The first half of an aggregate takes rows however they come. */
         bool groups_nothing = node->kind == NODE_AGGREGATE && (node->flags & NODE_PARTIAL || !node->keys[0].count);
@@ -216,7 +297,8 @@ static void add_join(Walk *walk, const PlanNode *join, const PlanNode *position)
         const PlanNode *branch = node_child(join, side);
         site->inputs[side] = read_input(site, branch);
     }
-    site->reads_shuffle = node_is_shuffled_join(join);
+    site->reads_shuffle =
+        node_is_shuffled_join(join) || find_runtime_broadcast(site_shuffled_input(site)->exchange) == join;
     site->self_join = site->inputs[0].read && site->inputs[0].read == site->inputs[1].read;
     site->finding.has_condition = join->flags & NODE_CONDITION;
 }
@@ -226,7 +308,8 @@ static void visit_exchange(Walk *walk, const PlanNode *exchange)
     /* What lies under a cache ran in this stage only if its metrics say so. */
     if (walk->has_reads ? !find_read(walk->stage, exchange) : exchange < walk->cache_end)
         return;
-    const PlanNode *consumer = find_consumer(exchange);
+    const PlanNode *consumer = find_runtime_broadcast(exchange);
+    consumer = consumer ? consumer : find_consumer(exchange);
     if (consumer && node_is_join(consumer)) {
         add_join(walk, consumer, exchange);
         return;
@@ -254,6 +337,14 @@ static void visit_scan(Walk *walk, const PlanNode *scan)
         g_array_set_size(walk->sites, walk->sites->len - 1);
 }
 
+static void visit_generator(Walk *walk, const PlanNode *generator)
+{
+    Site *site = add_site(walk, generator, CAUSE_EXPLODE, generator);
+    site->inputs[0].branch = node_child(generator, 0);
+    if (!site_series(site, SERIES_ROWS, generator))
+        g_array_set_size(walk->sites, walk->sites->len - 1);
+}
+
 static void walk_fragment(Walk *walk)
 {
     const PlanNode *top = walk->stage->fragment;
@@ -269,6 +360,8 @@ static void walk_fragment(Walk *walk)
             visit_exchange(walk, node);
         else if (node->kind == NODE_SCAN)
             visit_scan(walk, node);
+        else if (node->flags & NODE_GENERATOR && !(node->flags & NODE_HELPER))
+            visit_generator(walk, node);
         else if (node_is_join(node) && !node_is_shuffled_join(node) && node >= walk->cache_end)
             add_join(walk, node, node);
         node += node_ends_stage(node) ? node->size : 1;
@@ -296,8 +389,10 @@ void sites_find(const Diagnosis *diagnosis, const Stage *stage, GArray *sites)
     if (!walk.has_reads && count_sites(sites, true) > 1)
         g_array_set_size(sites, 0);
     bool unites = stage->fragment && walk.union_end > stage->fragment;
-    if (stage->metrics[METRIC_SHUFFLE_BYTES]->max && !count_sites(sites, true) && !unites)
+    bool shuffles = (double)stage->metrics[METRIC_SHUFFLE_BYTES]->total >
+                    INCIDENTAL_SHUFFLE_SHARE * (double)stage->metrics[METRIC_INPUT_BYTES]->total;
+    if (shuffles && !count_sites(sites, true) && !unites)
         add_site(&walk, NULL, CAUSE_SHUFFLE, NULL)->reads_shuffle = true;
-    if (!stage->metrics[METRIC_SHUFFLE_BYTES]->max && !count_sites(sites, false) && !unites)
+    if (!shuffles && !count_sites(sites, false) && !unites)
         add_site(&walk, NULL, CAUSE_INPUT, NULL);
 }

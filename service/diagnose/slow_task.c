@@ -2,14 +2,6 @@
 #include "base/units.h"
 #include "service/diagnose/site.h"
 
-enum {
-    SLOW_RATIO = 4,
-    FEWEST_TASKS = 4,
-    FLOOR_MS = 5000,
-    BEYOND_DOUBT_MS = 30000, /* neither warm-up nor a little more data explains this much */
-    FIRST_WAVE_MS = 2000,
-};
-
 /* Run time leaves out the wait for an executor and for the task's code; an unfinished task has only its age. */
 static int64_t time_of(const Task *task)
 {
@@ -28,11 +20,18 @@ static const Task *find_slowest(const Stage *stage, const Task *besides)
     return slowest;
 }
 
-static double excess_in(const Stage *stage, const Task *task, Metric first, Metric second)
+/* Lists of metrics, each ending with METRIC_COUNT. */
+static const Metric of_reading[] = {METRIC_SHUFFLE_BYTES, METRIC_SHUFFLE_RECORDS, METRIC_INPUT_BYTES,
+                                    METRIC_INPUT_RECORDS, METRIC_COUNT};
+static const Metric of_writing[] = {METRIC_OUTPUT_BYTES, METRIC_OUTPUT_RECORDS, METRIC_WRITE_BYTES,
+                                    METRIC_WRITE_RECORDS, METRIC_COUNT};
+
+/* The task's highest ratio to the median among these metrics. */
+static double excess_in(const Stage *stage, const Task *task, const Metric *metrics)
 {
     double most = 1;
-    for (Metric metric = first; metric <= second; metric++)
-        most = MAX(most, (double)task->metrics[metric] / (double)MAX(stage->metrics[metric]->median, 1));
+    for (const Metric *metric = metrics; *metric != METRIC_COUNT; metric++)
+        most = MAX(most, (double)task->metrics[*metric] / (double)MAX(stage->metrics[*metric]->median, 1));
     return most;
 }
 
@@ -40,21 +39,28 @@ static double excess_in(const Stage *stage, const Task *task, Metric first, Metr
 static bool is_warm_up(const Stage *stage, const Task *slowest)
 {
     const Task *second = find_slowest(stage, slowest);
-    return second && time_of(second) > time_of(slowest) / 2 &&
+    return second && (double)time_of(second) > EXPLAINING_SHARE * (double)time_of(slowest) &&
            ABS(second->launch_ms - slowest->launch_ms) < FIRST_WAVE_MS;
 }
 
 static SlowReason find_reason(const Stage *stage, const Task *task, int64_t excess_ms)
 {
     const SlowestHost *host = &stage->slowest_host;
-    if (task->metrics[METRIC_GC_TIME] - stage->metrics[METRIC_GC_TIME]->median > excess_ms / 2)
+    int64_t explaining_ms = quantity_round(EXPLAINING_SHARE * (double)excess_ms);
+    if (task->metrics[METRIC_GC_TIME] - stage->metrics[METRIC_GC_TIME]->median > explaining_ms)
         return SLOW_GC;
-    if (task->metrics[METRIC_FETCH_WAIT] - stage->metrics[METRIC_FETCH_WAIT]->median > excess_ms / 2)
+    if (task->metrics[METRIC_FETCH_WAIT] - stage->metrics[METRIC_FETCH_WAIT]->median > explaining_ms)
         return SLOW_FETCH_WAIT;
-    if (host->tasks >= 3 && g_strcmp0(host->name, task->host) == 0 && host->median_ms / 2 > host->others_median_ms)
+    if (host->tasks >= SLOW_HOST_FEWEST_TASKS && g_strcmp0(host->name, task->host) == 0 &&
+        (double)host->median_ms > SLOW_HOST_RATIO * (double)host->others_median_ms)
         return SLOW_HOST;
-    return excess_in(stage, task, METRIC_OUTPUT_BYTES, METRIC_WRITE_RECORDS) >= SLOW_RATIO ? SLOW_OUTPUT
-                                                                                           : SLOW_UNEXPLAINED;
+    return excess_in(stage, task, of_writing) >= SLOW_RATIO ? SLOW_OUTPUT : SLOW_UNEXPLAINED;
+}
+
+bool slow_task_lags(const Stage *stage, const Task *task)
+{
+    int64_t typical_ms = stage->metrics[METRIC_RUN_TIME]->median;
+    return time_of(task) - typical_ms >= SLOW_FLOOR_MS && (double)time_of(task) >= SLOW_RATIO * (double)typical_ms;
 }
 
 bool slow_task_check(Site *site)
@@ -63,17 +69,17 @@ bool slow_task_check(Site *site)
     const Task *task = find_slowest(stage, NULL);
     const Distribution *times = stage->metrics[METRIC_RUN_TIME];
     /* A union's branches may differ in time, so there only a task that never finished stands out. */
-    if (!task || stage->tasks < FEWEST_TASKS || (site->in_union && task->state == TASK_SUCCEEDED))
+    if (!task || stage->tasks < SLOW_FEWEST_TASKS || (site->in_union && task->state == TASK_SUCCEEDED))
         return false;
     int64_t time = time_of(task), excess_ms = time - times->median;
-    if (excess_ms < FLOOR_MS || time / SLOW_RATIO < (site->in_union ? times->max : times->median))
+    if (!slow_task_lags(stage, task) || (site->in_union && (double)time < SLOW_RATIO * (double)times->max))
         return false;
     /* Against tasks with nothing to do, any task looks slow. */
-    double more_data = excess_in(stage, task, METRIC_SHUFFLE_BYTES, METRIC_INPUT_RECORDS);
-    if (more_data * 2 >= (double)time / (double)MAX(times->median, 1))
+    double more_data = excess_in(stage, task, of_reading);
+    if (more_data >= EXPLAINING_SHARE * (double)time / (double)MAX(times->median, 1))
         return false;
     SlowReason reason = find_reason(stage, task, excess_ms);
-    if (excess_ms < BEYOND_DOUBT_MS && reason == SLOW_UNEXPLAINED && is_warm_up(stage, task))
+    if (excess_ms < SLOW_BEYOND_DOUBT_MS && reason == SLOW_UNEXPLAINED && is_warm_up(stage, task))
         return false;
 
     Finding *finding = &site->finding;
@@ -100,6 +106,42 @@ bool slow_task_check(Site *site)
     return true;
 }
 
+/* On a busy machine every task spends much of its time waiting for a core, so CPU is held against the peers' CPU. */
+bool slow_task_computes(const Site *site)
+{
+    const Finding *finding = &site->finding;
+    double cpu = finding->task->metrics[METRIC_CPU_TIME], typical_cpu = site->stage->metrics[METRIC_CPU_TIME]->median;
+    double time_ratio = (double)finding->hot / (double)MAX(finding->typical, 1);
+    return cpu >= EXPLAINING_SHARE * (double)finding->hot ||
+           (cpu - typical_cpu >= (double)PAIRS_FLOOR_MS && cpu >= EXPLAINING_SHARE * time_ratio * typical_cpu);
+}
+
+static bool has_conditional_join(const Stage *stage)
+{
+    for (const Series *series = stage->series; series < stage->series + stage->series_count; series++)
+        if (series->node && node_is_join(series->node) && series->node->flags & NODE_CONDITION)
+            return true;
+    return false;
+}
+
+static const char *explain_cpu(const Site *site)
+{
+    const Distribution *cpu = site->stage->metrics[METRIC_CPU_TIME];
+    int64_t own_ms = site->finding.task->metrics[METRIC_CPU_TIME];
+    if (!cpu->max)
+        return "";
+    const char *used =
+        say(site, " It used %s of CPU against a typical %s", duration_text(own_ms), duration_text(cpu->median));
+    if (slow_task_computes(site))
+        return say(site, "%s, so it was computing: look for a costly row%s.", used,
+                   has_conditional_join(site->stage) ? ", or for a key with many pairs that the join's condition drops"
+                                                     : "");
+    if (own_ms - cpu->median >= PAIRS_FLOOR_MS)
+        return say(site, "%s, which explains only a part of its time.", used);
+    return say(site, "%s, so its JVM thread waited for the rest: look at Python UDFs and calls to other systems.",
+               used);
+}
+
 const char *slow_task_explain(const Site *site)
 {
     const Finding *finding = &site->finding;
@@ -115,15 +157,12 @@ const char *slow_task_explain(const Site *site)
     if (finding->slow_reason == SLOW_OUTPUT)
         return say(site,
                    "It wrote %.0f times as much as a typical task, so some of its rows multiply, as under explode().",
-                   excess_in(site->stage, task, METRIC_OUTPUT_BYTES, METRIC_WRITE_RECORDS));
+                   excess_in(site->stage, task, of_writing));
     if (task_state_is_lost(task->state))
         return "The log shows no sign that it read much more than the others: look for rows that multiply or are very "
                "large.";
     if (task->state == TASK_RUNNING)
         return "It has reported no metrics yet, and the log shows no sign that it holds more data than the others.";
-    const char *doing = !site->stage->metrics[METRIC_CPU_TIME]->max ? ""
-                        : task->metrics[METRIC_CPU_TIME] > finding->hot / 2
-                            ? " It was computing: look for a costly row."
-                            : " Its JVM thread was mostly waiting: look at UDFs and calls to other systems.";
-    return say(site, "Nothing visible explains it: not garbage collection, fetch waits or its host.%s", doing);
+    return say(site, "Nothing visible explains it: not garbage collection, fetch waits or its host.%s",
+               explain_cpu(site));
 }

@@ -7,14 +7,14 @@ static int64_t unread_share(int64_t written, int64_t read, int64_t finished, int
 {
     double mean = (double)read / (double)MAX(finished, 1), expected = (double)unfinished * mean;
     double surplus = (double)(written - read) - expected;
-    return finished > 0 && unfinished > 0 && surplus > expected / 2 ? quantity_round(surplus + mean) : 0;
+    return finished > 0 && unfinished > 0 && surplus > UNREAD_SURPLUS * expected ? quantity_round(surplus + mean) : 0;
 }
 
 /* A task that threw at once may be innocent, with the hot one among those that never began. */
 static bool is_straggler(const Stage *stage, const Task *task)
 {
     return task->failure == TASK_OUT_OF_MEMORY || stage->planned_tasks - stage->tasks == 1 ||
-           task->metrics[METRIC_DURATION] > SKEW_RATIO * stage->metrics[METRIC_DURATION]->median;
+           (double)task->metrics[METRIC_DURATION] > SKEW_RATIO * (double)stage->metrics[METRIC_DURATION]->median;
 }
 
 static int64_t unread_of(const Site *site, const Input *input)
@@ -36,7 +36,7 @@ static int64_t estimate_side(const Site *site, const Input *input, const Task *t
     const AqeRead *aqe = input->reader && !site->in_union ? input->reader->read : NULL;
     int64_t believed = aqe ? aqe->believed_bytes.max : 0;
     if (!believed || aqe->largest_task != task->index)
-        return is_suspect && believed <= unread / 2 ? unread : 0;
+        return is_suspect && (double)believed <= BELIEVED_SHARE * (double)unread ? unread : 0;
     /* AQE's figure is a little high, or far too low past 2000 partitions; the unread bytes may hold other hot keys. */
     bool averaged = (double)input->exchange->partitions > site_setting(site, SETTING_HIGHLY_COMPRESS_PARTITIONS);
     return !unread ? believed : averaged ? unread : MIN(unread, believed);

@@ -77,6 +77,10 @@ static void transfer_stage(Tape *tape, Stage *stage)
                           &stage->slowest_host.others_median_ms};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         NUMBER(*numbers[i]);
+    if (tape->format >= 2) {
+        NUMBER(stage->cores);
+        NUMBER(stage->peak_cores);
+    }
     TEXT(stage->name);
     if (tape->format >= 2)
         TEXT(stage->description);

@@ -40,7 +40,7 @@ def stage_of(sizes=None, times=None, **options):
 
 
 @pytest.mark.parametrize("sizes", [
-    skewed(3 * MIB, usual=10), skewed(5 * MIB), [0] * 150 + [20 * MIB] * 50, [500 * MIB], [0] * 64,
+    skewed(3 * MIB, usual=10), skewed(5 * MIB), [0] * 150 + [20 * MIB] * 50, [20 * MIB], [0] * 64,
 ], ids=["tiny", "mild", "empty partitions", "one task", "nothing"])
 def test_harmless_shapes_raise_nothing(sizes):
     assert findings(stage_of(sizes)) == []

@@ -70,8 +70,8 @@ def test_aqe_is_not_advised_when_the_side_that_it_cannot_split_is_hot_too(right)
 
 @pytest.mark.parametrize("above", [
     lambda plan: node("HashAggregate(keys=[], functions=[partial_count(1)])", plan, name="HashAggregate"),
-    lambda plan: node("AppendData", node("StreamingDeduplicate", plan)),
-], ids=["count", "state"])
+    lambda plan: node("AppendData", node("MapInPandas", plan)),
+], ids=["count", "function"])
 def test_an_operator_that_only_takes_the_rows_is_not_blamed(above):
     log = Log()
     hot = shuffle(log, 1, HOT, origin="REPARTITION_BY_COL")

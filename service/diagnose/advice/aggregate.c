@@ -51,8 +51,7 @@ static void mend_aggregate(Offers *offers, const Site *site)
               });
         rule_out(offers, "Salting",
                  "These functions already combine on the map side, once nothing shuffles the rows before them.");
-    } else if (node_calls(site->node, "collect_set") || node_calls(site->node, "distinct") ||
-               node_calls(site->node, "mode") || node_calls(site->node, "other")) {
+    } else if (node_keeps_values(site->node) || site->bottleneck.kind == BOTTLENECK_KEYS) {
         offer(offers, even_load(site),
               &(Advice){
                   .strategy = STRATEGY_TWO_STAGE_AGGREGATE,
@@ -70,9 +69,10 @@ static void mend_aggregate(Offers *offers, const Site *site)
             .cost = "More, smaller tasks in every shuffle of the job.",
             .wrong_if = "One group's own partial results are that large.",
         };
+        /* A multiple of the old count would keep more of them together. */
         advice_set(&advice, SETTING_SHUFFLE_PARTITIONS,
-                   say(site, "%.0f", (double)MAX(site->finding.partitions, 50) * 4 + 1));
-        offer(offers, (double)site->finding.hot / 2, &advice);
+                   advice_number(site, MAX(SPARSE_FACTOR * site->finding.partitions, DEFAULT_SHUFFLE_PARTITIONS) + 1));
+        offer(offers, half_cured_load(site), &advice);
         rule_out(
             offers, "Salting",
             "A sum, count, minimum, maximum or average already combines on the map side; a salt only adds a shuffle.");

@@ -1,14 +1,7 @@
-#include <math.h>
+/* Cures for a skewed join. */
+#include "service/diagnose/advice/join.h"
 
 #include "base/units.h"
-#include "service/diagnose/advice/advice.h"
-
-enum {
-    SMALL_BROADCAST_BYTES = 32 * MIB,  /* cheap on any cluster */
-    LARGE_BROADCAST_BYTES = 512 * MIB, /* far inside Spark's 8 GiB, as a hash table is several times its rows */
-    DRIVER_SHARE = 8,
-    MOST_BROADCAST_ROWS = 100000000,
-};
 
 static bool explodes(const Site *site)
 {
@@ -17,7 +10,8 @@ static bool explodes(const Site *site)
 
 static bool is_plannable(const Site *site)
 {
-    return site->reads_shuffle && join_is_rewritable(site->finding.join_type) && !(site->node->flags & NODE_KEYS_CUT);
+    return node_is_shuffled_join(site->node) && join_is_rewritable(site->finding.join_type) &&
+           !(site->node->flags & NODE_KEYS_CUT);
 }
 
 static bool is_filter(const Site *site)
@@ -42,15 +36,14 @@ static const PlanNode *regatherer(const Site *site)
     return dependant && node_gathers_rows(dependant) ? dependant : NULL;
 }
 
-/* The job's own shuffle by the key stays in the plan, and stays hot, whatever becomes of the join. */
-static bool is_repartitioned(const Site *site)
+bool join_is_repartitioned(const Site *site)
 {
     const PlanNode *exchange = site_hot_input(site)->exchange;
     return exchange && exchange->origin == ORIGIN_REPARTITION;
 }
 
 /* After a broadcast, a second join on the same key shuffles the hot rows together again. */
-static double load_after_broadcast(const Site *site)
+double join_load_after_broadcast(const Site *site)
 {
     const PlanNode *dependant = site_dependant(site);
     return dependant && node_is_join(dependant) ? (double)site->finding.hot
@@ -59,7 +52,7 @@ static double load_after_broadcast(const Site *site)
 
 static void drop_repartition(Offers *offers, const Site *site)
 {
-    if (is_repartitioned(site))
+    if (join_is_repartitioned(site))
         offer(
             offers, even_load(site),
             &(Advice){
@@ -74,7 +67,7 @@ static void drop_repartition(Offers *offers, const Site *site)
             });
 }
 
-static void rewrite_what_follows(Offers *offers, const Site *site)
+void join_rewrite_what_follows(Offers *offers, const Site *site)
 {
     const PlanNode *next = regatherer(site);
     if (!next)
@@ -116,7 +109,7 @@ static void mend_salt(Offers *offers, const Site *site)
         join_is_rewritable(finding->join_type) && join_can_copy(finding->join_type, side_other(site_hot(site)));
     int64_t pieces = pieces_needed(site);
     offer(
-        offers, 2 * even_load(site),
+        offers, roughly_even_load(site),
         &(Advice){
             .strategy = STRATEGY_FIX_SALT,
             .why = say(
@@ -154,89 +147,6 @@ static void route_nulls(Offers *offers, const Site *site)
           });
 }
 
-/* The side that could be broadcast, by its measured size; SIDE_NONE if neither. */
-static Side broadcast_side(const Site *site, int64_t most_bytes)
-{
-    const Finding *finding = &site->finding;
-    Side best = SIDE_NONE;
-    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT && site->reads_shuffle && !is_repartitioned(site); side++) {
-        const FindingSide *it = &finding->sides[side];
-        if (join_can_copy(finding->join_type, side) && it->data_size > 0 && it->data_size <= most_bytes &&
-            it->rows <= MOST_BROADCAST_ROWS && finding->side != side &&
-            (best == SIDE_NONE || it->data_size < finding->sides[best].data_size))
-            best = side;
-    }
-    return best;
-}
-
-static int64_t broadcast_limit(const Site *site)
-{
-    return MIN(quantity_round(site_setting(site, SETTING_DRIVER_MEMORY) / DRIVER_SHARE), LARGE_BROADCAST_BYTES);
-}
-
-/* The planner's estimate may be far above the measured size, so AQE's own switch is set beside the static one. */
-static void set_broadcast(const Site *site, Side side, Advice *advice)
-{
-    const FindingSide *small = &site->finding.sides[side];
-    int64_t threshold = quantity_round(exp2(ceil(log2(MAX(1.5 * (double)small->data_size, 10.0 * MIB)))));
-    if (site_setting(site, SETTING_BROADCAST_THRESHOLD) < (double)threshold)
-        advice_set(advice, SETTING_BROADCAST_THRESHOLD, advice_size(site, threshold));
-    if (!spark_since(site->diagnosis->version, 3, 0) || site->stage->streaming)
-        return;
-    if (!aqe_is_adaptive(site->node))
-        advice_set(advice, SETTING_AQE, "true");
-    if (settings_stated(site->stage->settings, SETTING_AQE_BROADCAST_THRESHOLD))
-        advice_set(advice, SETTING_AQE_BROADCAST_THRESHOLD, advice_size(site, threshold));
-    const Series *read = site->inputs[side].read;
-    if (small->rows < site->finding.partitions || (read && read->bytes->nonzero * 2 < site->stage->tasks))
-        advice_set(advice, SETTING_NON_EMPTY_RATIO, "0");
-}
-
-static void offer_broadcast(Offers *offers, const Site *site, Side side)
-{
-    const FindingSide *small = &site->finding.sides[side];
-    Advice advice = {
-        .strategy = STRATEGY_BROADCAST,
-        .why = say(
-            site,
-            "The %s side shuffles only %s uncompressed (%s rows; Spark's limit is 8 GiB). Broadcast it, and the hot "
-            "key's rows stay spread as they were read. The snippet's hint does it for this join alone.",
-            describe_side(site, side), bytes_text(small->data_size), count_text(small->rows)),
-        .cost =
-            "A few times that size in the driver and in each executor. The settings reach the job's other joins too.",
-        .wrong_if = "That side is much larger in production, or a hint in the query asks for another kind of join.",
-        .snippet = snippet(site, "broadcast", json_pack("{s:s}", "small", side_name(side))),
-    };
-    set_broadcast(site, side, &advice);
-    offer(offers, load_after_broadcast(site), &advice);
-}
-
-static void broadcast_small(Offers *offers, const Site *site)
-{
-    Side side = broadcast_side(site, SMALL_BROADCAST_BYTES);
-    if (side != SIDE_NONE && !explodes(site) && !site->finding.salted)
-        offer_broadcast(offers, site, side);
-}
-
-static void broadcast_larger(Offers *offers, const Site *site)
-{
-    if (explodes(site) || site->finding.salted || !side_is_one(site->finding.side) ||
-        broadcast_side(site, SMALL_BROADCAST_BYTES) != SIDE_NONE)
-        return;
-    Side side = broadcast_side(site, broadcast_limit(site)), other = side_other(site_hot(site));
-    int64_t size = site->finding.sides[other].data_size;
-    if (side != SIDE_NONE)
-        offer_broadcast(offers, site, side);
-    else if (site->finding.join_type != JOIN_UNKNOWN && !join_can_copy(site->finding.join_type, other))
-        rule_out(
-            offers, "A broadcast hint",
-            say(site, "Spark ignores it on the %s side of a %s join.", side_name(other), describe_join_type(site)));
-    else if (size > broadcast_limit(site))
-        rule_out(offers, "A broadcast",
-                 say(site, "The %s side is %s uncompressed; above %s it puts this driver at risk.",
-                     describe_side(site, other), bytes_text(size), bytes_text(broadcast_limit(site))));
-}
-
 static void use_aqe(Offers *offers, const Site *site)
 {
     const AqeVerdict *verdict = &site->finding.aqe;
@@ -268,7 +178,7 @@ static void use_distinct_keys(Offers *offers, const Site *site)
     if (!is_filter(site) || site->finding.side == SIDE_LEFT || site->finding.side == SIDE_NONE ||
         site->finding.has_condition)
         return;
-    offer(offers, site->finding.side == SIDE_BOTH ? (double)site->finding.hot / 2 : even_load(site),
+    offer(offers, site->finding.side == SIDE_BOTH ? half_cured_load(site) : even_load(site),
           &(Advice){
               .strategy = STRATEGY_DISTINCT_KEYS,
               .why = say(site, "A %s join asks only whether a key exists, so the %s side needs each key once.",
@@ -288,7 +198,7 @@ static void salt_both_sides(Offers *offers, const Site *site)
               .strategy = STRATEGY_SALT_2D,
               .why = say(site,
                          "Cut the hot key into a grid, rows of one side by rows of the other, so that about %s tasks "
-                         "share its output.",
+                         "share its pairs.",
                          count_text(pieces_needed(site))),
               .cost = "The hot key's rows are copied along the grid on both sides.",
               .wrong_if = "The repeats are a mistake in the data or the join's keys: then mend that instead.",
@@ -299,13 +209,14 @@ static void salt_both_sides(Offers *offers, const Site *site)
 static void isolate_hot_keys(Offers *offers, const Site *site)
 {
     const Finding *finding = &site->finding;
-    if (!is_plannable(site) || is_repartitioned(site) || !side_is_one(finding->side) || finding->salted ||
+    if (!is_plannable(site) || join_is_repartitioned(site) || !side_is_one(finding->side) || finding->salted ||
         finding->null_keys || (is_filter(site) && finding->side == SIDE_RIGHT))
         return;
     const FindingSide *other = &finding->sides[side_other(finding->side)];
-    if (other->hot_bytes > SMALL_BROADCAST_BYTES && other->hot_bytes / 2 > other->typical_bytes)
+    if (other->hot_bytes > SMALL_BROADCAST_BYTES &&
+        (double)other->hot_bytes >= SKEW_RATIO * (double)other->typical_bytes)
         return;
-    offer(offers, load_after_broadcast(site),
+    offer(offers, join_load_after_broadcast(site),
           &(Advice){
               .strategy = STRATEGY_ISOLATE_BROADCAST,
               .why = say(site,
@@ -338,11 +249,28 @@ static void salt_hot_keys(Offers *offers, const Site *site)
         });
 }
 
+static void narrow_the_key(Offers *offers, const Site *site)
+{
+    offer(offers, even_load(site),
+          &(Advice){
+              .strategy = STRATEGY_PRE_AGGREGATE,
+              .why =
+                  "The join tests every pair of the hot key. Make it test fewer: drop rows that cannot match first, or "
+                  "turn a part of the condition into a key, as a range of times becomes a day on both sides.",
+              .cost = "A change to the query.",
+              .wrong_if = "The condition has no part that an equality can stand for.",
+          });
+}
+
 static void shrink_output(Offers *offers, const Site *site)
 {
     if (!explodes(site))
         return;
-    if (!site->reads_shuffle)
+    if (site->finding.unit == UNIT_MS) {
+        narrow_the_key(offers, site);
+        return;
+    }
+    if (!site->reads_shuffle || site_is_runtime_broadcast(site))
         offer(
             offers, even_load(site),
             &(Advice){
@@ -351,9 +279,7 @@ static void shrink_output(Offers *offers, const Site *site)
                     "The rows that multiply lie together in the streamed input. Deal them out evenly before the join.",
                 .cost = "One shuffle of that input.",
                 .wrong_if = "A single row has most of the matches.",
-                .snippet = snippet(
-                    site, "deal_out",
-                    json_pack("{s:I}", "tasks", (json_int_t)MAX(site->stage->planned_tasks, pieces_needed(site)))),
+                .snippet = deal_out_snippet(site),
             });
     offer(offers, even_load(site),
           &(Advice){
@@ -367,7 +293,7 @@ static void shrink_output(Offers *offers, const Site *site)
 }
 
 Cure *const join_cures[] = {drop_repartition,
-                            rewrite_what_follows,
+                            join_rewrite_what_follows,
                             mend_salt,
                             broadcast_small,
                             route_nulls,
@@ -378,4 +304,5 @@ Cure *const join_cures[] = {drop_repartition,
                             isolate_hot_keys,
                             salt_hot_keys,
                             shrink_output,
+                            broadcast_by_settings,
                             NULL};

@@ -1,6 +1,4 @@
 /* Cures for a skewed write, sort or plain shuffle. */
-#include <math.h>
-
 #include "base/units.h"
 #include "service/diagnose/advice/advice.h"
 
@@ -19,18 +17,39 @@ static void rebalance(Offers *offers, const Site *site)
                      "Small keys still stay together, and AQE cuts the large ones.",
         .cost = "A hot key is written as several files.",
         .wrong_if = "Each key must end up in exactly one task or file, as for bucketing.",
-        .snippet = snippet(site, "rebalance", NULL),
+        .snippet = input->exchange->origin == ORIGIN_REBALANCE ? NULL : snippet(site, "rebalance", NULL),
     };
-    double advisory = site_setting(site, SETTING_ADVISORY_SIZE), hot_bytes = MAX(finding->hot_bytes, 1);
-    if (!aqe_is_adaptive(input->exchange))
+    int64_t advisory = aqe_advisory_needed(site, finding->hot_bytes);
+    if (!aqe_is_adaptive(input->exchange) && !site_setting(site, SETTING_AQE))
         advice_set(&advice, SETTING_AQE, "true");
     if (!site_setting(site, SETTING_SKEW_IN_REBALANCE))
         advice_set(&advice, SETTING_SKEW_IN_REBALANCE, "true");
-    if (advisory > hot_bytes / 4) {
-        advisory = exp2(floor(log2(MAX(hot_bytes / 8, 64.0 * KIB))));
-        advice_set(&advice, SETTING_ADVISORY_SIZE, advice_size(site, quantity_round(advisory)));
-    }
-    offer(offers, (double)finding->hot * MAX(advisory, (double)aqe_largest_block(site)) / hot_bytes, &advice);
+    if (aqe_is_barred_by_cache(site, input->exchange))
+        advice_set(&advice, SETTING_AQE_IN_CACHE, "true");
+    if (advisory != quantity_round(site_advisory_bytes(site)) && input->exchange->advisory_bytes)
+        advice.why = say(site,
+                         "The sink gives this rebalance its own advisory size of %s, which Spark's setting does not "
+                         "override. Lower it to %s among the sink's options; Iceberg calls it "
+                         "write.spark.advisory-partition-size-bytes.",
+                         bytes_text(input->exchange->advisory_bytes), bytes_text(advisory));
+    else if (advisory != quantity_round(site_advisory_bytes(site)))
+        advice_set(&advice, SETTING_ADVISORY_SIZE, advice_size(site, advisory));
+    double piece_share = (double)MAX(advisory, aqe_largest_block(site)) / (double)MAX(finding->hot_bytes, 1);
+    offer(offers, (double)finding->hot * piece_share, &advice);
+}
+
+static void ask_for_the_plan(Offers *offers, const Site *site)
+{
+    if (stage_lacks_plan(site->stage))
+        offer(offers, (double)site->finding.hot,
+              &(Advice){
+                  .strategy = STRATEGY_NONE,
+                  .why =
+                      "This stage ran a SQL plan that the log lacks, so its operator and its cure are unknown. Run the "
+                      "job again with all SQL events logged; see spark.eventLog.excludedPatterns.",
+                  .cost = "The time lost stays.",
+                  .wrong_if = "The job reads a DataFrame through .rdd, whose plan Spark may not log.",
+              });
 }
 
 static void repartition(Offers *offers, const Site *site)
@@ -42,12 +61,14 @@ static void repartition(Offers *offers, const Site *site)
         .cost = "The hot key's rows no longer lie in one task.",
         .wrong_if = "What follows needs all of a key's rows together.",
     };
+    if (stage_lacks_plan(site->stage))
+        return;
     if (!site->stage->query) {
         advice.why = "One key has most of the rows. If they are reduced, use reduceByKey or aggregateByKey, which "
                      "combine on the map side, in place of groupByKey. Otherwise give the hot key a second, varying "
                      "part; as a DataFrame the job gets a full diagnosis.";
     } else if (exchange && exchange->spread == SPREAD_RANGE) {
-        advice.why = "A sort cannot cut between equal values, and one value has most of the rows. Add a column that "
+        advice.why = "A sort cannot cut between equal values, and very many rows have the same. Add a column that "
                      "varies, such as a row id, to the end of the order.";
         advice.wrong_if = "No column varies among those rows.";
     } else if (finding->partitions && exchange && exchange->origin != ORIGIN_REQUIRED) {
@@ -62,7 +83,7 @@ static void repartition(Offers *offers, const Site *site)
     } else {
         return;
     }
-    offer(offers, 2 * even_load(site), &advice);
+    offer(offers, roughly_even_load(site), &advice);
 }
 
-Cure *const shuffle_cures[] = {rebalance, repartition, NULL};
+Cure *const shuffle_cures[] = {ask_for_the_plan, rebalance, repartition, NULL};

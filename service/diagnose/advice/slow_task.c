@@ -5,7 +5,7 @@ static void mend_slow_task(Offers *offers, const Site *site)
 {
     const Finding *finding = &site->finding;
     if (finding->slow_reason == SLOW_OUTPUT) {
-        offer(offers, 2.0 * (double)finding->typical,
+        offer(offers, roughly_even_load(site),
               &(Advice){
                   .strategy = STRATEGY_REPARTITION,
                   .why = "Deal the rows out evenly before the step that multiplies them, or right after it.",
@@ -24,6 +24,17 @@ static void mend_slow_task(Offers *offers, const Site *site)
                   .cost = "The job keeps failing.",
                   .wrong_if = "Its executor was lost for another task's sake.",
               });
+    } else if (finding->slow_reason == SLOW_UNEXPLAINED && slow_task_computes(site)) {
+        offer(offers, half_cured_load(site),
+              &(Advice){
+                  .strategy = STRATEGY_REPARTITION,
+                  .why =
+                      "The task's own rows are costly, so a copy of it would be as slow. If they lie together in the "
+                      "input, deal the rows out evenly before the costly step.",
+                  .cost = "One more shuffle.",
+                  .wrong_if = "A single row or key takes most of the time.",
+              });
+        return;
     } else if (site_setting(site, SETTING_SPECULATION)) {
         offer(offers, (double)finding->hot,
               &(Advice){
@@ -41,7 +52,7 @@ static void mend_slow_task(Offers *offers, const Site *site)
             .wrong_if = "The task has side effects, or its own rows make it slow anywhere.",
         };
         advice_set(&advice, SETTING_SPECULATION, "true");
-        offer(offers, 4.0 * (double)finding->typical, &advice);
+        offer(offers, SLOW_RATIO * (double)finding->typical, &advice);
     }
     rule_out(offers, "Salting, AQE or more partitions", "They move data, and the data is even.");
 }

@@ -6,8 +6,8 @@ static json_t *keys_json(const Site *site, bool *same_names)
 {
     const PlanKeys *left = &site->finding.sides[SIDE_LEFT].keys, *right = &site->finding.sides[SIDE_RIGHT].keys;
     right = right->count ? right : left;
-    if (!left->count || left->count != right->count || site->finding.has_condition ||
-        (site->node && site->node->flags & NODE_KEYS_CUT))
+    if ((!left->count && site->bottleneck.kind != BOTTLENECK_NO_KEYS) || left->count != right->count ||
+        site->finding.has_condition || (site->node && site->node->flags & NODE_KEYS_CUT))
         return NULL;
     g_autoptr(json_t) keys = json_array();
     for (uint32_t i = 0; i < left->count; i++) {

@@ -20,7 +20,7 @@ static json_t *window_calls(const Site *site, const char *const *allowed)
     return site->node->call_count ? g_steal_pointer(&list) : NULL;
 }
 
-static const char *window_snippet(const Site *site)
+const char *window_snippet(const Site *site)
 {
     static const char *const whole[] = {"sum", "count", "min", "max", "avg", NULL};
     static const char *const running[] = {"sum", "count", "min", "max", NULL}, *const ranking[] = {"row_number", "rank",
@@ -35,8 +35,8 @@ static const char *window_snippet(const Site *site)
         json_decref(list);
         return NULL;
     }
-    json_t *values =
-        json_pack("{s:o, s:[], s:I}", "calls", list, "order", "pieces", (json_int_t)MAX(site->finding.partitions, 2));
+    json_t *values = json_pack("{s:o, s:[], s:I}", "calls", list, "order", "pieces",
+                               (json_int_t)MAX(site->finding.partitions, pieces_needed(site)));
     bool plain = true;
     for (const PlanKey *key = order->items; key < order->items + order->count; key++) {
         plain &= !(key->flags & KEY_EXPRESSION);
@@ -54,7 +54,7 @@ static void mend_window(Offers *offers, const Site *site)
     bool whole = !(site->node->flags & (NODE_RUNNING_FRAME | NODE_OTHER_FRAME));
     bool ranks =
         node_calls(site->node, "row_number") || node_calls(site->node, "rank") || node_calls(site->node, "dense_rank");
-    offer(offers, site_dependant(site) ? (double)site->finding.hot / 2 : 2 * even_load(site),
+    offer(offers, site_dependant(site) ? half_cured_load(site) : roughly_even_load(site),
           &(Advice){
               .strategy = STRATEGY_REWRITE_WINDOW,
               .why =
