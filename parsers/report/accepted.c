@@ -1,11 +1,38 @@
 #include "parsers/report/accepted.h"
 
-#include "base/calendar.h"
 #include "base/json_document.h"
 #include "base/limits.h"
 #include "parsers/report/level.h"
 
-enum { ID_DIGITS = 16, DATE_CHARACTERS = 10, MAX_FILE_BYTES = 8 * MIB };
+enum { ID_DIGITS = 16, LONGEST_DATE = 40, MAX_FILE_BYTES = 8 * MIB };
+
+static bool set_date(GDate *date, int64_t year, int64_t month, int64_t day)
+{
+    if (!g_date_valid_dmy(day, month, year))
+        return false;
+    g_date_set_dmy(date, day, month, year);
+    return true;
+}
+
+/* Takes any spelling with a whole year that can mean only one day: 03/04/2027 cannot. */
+static bool read_date(const char *text, GDate *date)
+{
+    g_date_clear(date, 1);
+    if (g_regex_match_simple("^(?=.*[A-Za-z]{3})(?=.*\\b\\d{4}\\b)(?=.*\\b\\d\\d?\\b)", text, 0, 0)) {
+        g_date_set_parse(date, text);
+        return g_date_valid(date);
+    }
+    bool is_year_first = g_regex_match_simple("^\\d{4}([-/.])\\d\\d?\\1\\d\\d?$", text, 0, 0);
+    if (!is_year_first && !g_regex_match_simple("^\\d\\d?([-/.])\\d\\d?\\1\\d{4}$", text, 0, 0))
+        return false;
+    g_auto(GStrv) parts = g_strsplit_set(text, "-/.", 3);
+    int64_t first = g_ascii_strtoll(parts[0], NULL, 10), second = g_ascii_strtoll(parts[1], NULL, 10);
+    int64_t third = g_ascii_strtoll(parts[2], NULL, 10);
+    if (is_year_first)
+        return set_date(date, first, second, third);
+    bool is_day_first = set_date(date, third, second, first), is_month_first = set_date(date, third, first, second);
+    return is_day_first != is_month_first || (is_day_first && first == second);
+}
 
 bool acceptance_set_terms(Acceptance *acceptance, const char *reason, const char *until, Arena *arena, GError **error)
 {
@@ -15,12 +42,13 @@ bool acceptance_set_terms(Acceptance *acceptance, const char *reason, const char
         return fail(error, ERROR_BAD_INPUT, "a reason is needed, as text that says why this skew can stay");
     if (g_utf8_strlen(why, -1) > MAX_REASON_CHARACTERS)
         return fail(error, ERROR_BAD_INPUT, "the reason is longer than %d characters", MAX_REASON_CHARACTERS);
-    Moment last_day;
-    if (strlen(date) != DATE_CHARACTERS || !calendar_parse(date, DATE_CHARACTERS, &last_day))
+    GDate last_day;
+    if (strlen(date) > LONGEST_DATE || !g_str_is_ascii(date) || !read_date(date, &last_day))
         return fail(error, ERROR_BAD_INPUT,
                     "until is \"%.40s\"; give the last day as YEAR-MONTH-DAY, such as 2027-03-31", date);
     acceptance->reason = arena_strdup(arena, why);
-    acceptance->until = arena_strdup(arena, date);
+    acceptance->until = arena_printf(arena, "%04d-%02d-%02d", g_date_get_year(&last_day), g_date_get_month(&last_day),
+                                     g_date_get_day(&last_day));
     return true;
 }
 

@@ -194,10 +194,31 @@ void gate_add_note(Gate *gate, const char *note)
     gate->notes[gate->note_count++] = note;
 }
 
-static void conclude(Gate *gate)
+static uint32_t count_absent(const RunReadings *baseline, const RunReadings *run)
+{
+    uint32_t absent = 0;
+    for (const Reading *then = baseline->items; then < baseline->items + baseline->count; then++)
+        absent += reading_is_skewed(then) && !sighting_in(run, then).query_ran;
+    return absent;
+}
+
+static const char *find_doubt(const Run *run, uint32_t absent, Arena *arena)
+{
+    const char *doubt = run_outcome_explain(run, arena);
+    if (doubt || !absent)
+        return doubt;
+    if (!run->ending.is_known)
+        return "A skewed query of the baseline did not run, and the release that stored this run did not keep whether "
+               "it failed. Post its log again.";
+    if (run->ending.caught_errors)
+        return "A skewed query of the baseline did not run, and a query failed on a table or path.";
+    return NULL;
+}
+
+static void conclude(Gate *gate, uint32_t absent)
 {
     Arena *arena = gate->report->arena;
-    gate->doubt = run_outcome_explain(gate->report->run, arena);
+    gate->doubt = find_doubt(gate->report->run, absent, arena);
     if (gate->breach_count) {
         gate->status = GATE_FAILED;
         gate->summary = arena_printf(arena, "%u %s the rules.", gate->breach_count,
@@ -221,7 +242,7 @@ static void note_limits_of_run(Gate *gate)
     if (report->unjudged_count)
         gate_add_note(gate, arena_printf(report->arena, "%u %s could not be judged; the report's warnings say why.",
                                          report->unjudged_count, report->unjudged_count == 1 ? "stage" : "stages"));
-    if (report->run->ending.caught_errors)
+    if (report->run->ending.caught_errors && !gate->doubt)
         gate_add_note(gate, "A query failed on a table or path that was missing or already there, and the application "
                             "went on, so that is taken for a check that it makes.");
     if (!report->run->ending.is_known && gate->status == GATE_PASSED)
@@ -229,7 +250,7 @@ static void note_limits_of_run(Gate *gate)
                             "log again to have that checked.");
 }
 
-static void note_baseline(Gate *gate, const RunReadings *baseline, const RunReadings *run)
+static void note_baseline(Gate *gate, const RunReadings *baseline, uint32_t absent)
 {
     Arena *arena = gate->report->arena;
     gate->baseline_run = arena_strdup(arena, baseline->run.id);
@@ -238,11 +259,8 @@ static void note_baseline(Gate *gate, const RunReadings *baseline, const RunRead
                                          "The baseline cannot vouch for the job, since %s. Skew that it does "
                                          "not show counts as new.",
                                          outcome_clause(baseline->run.outcome)));
-    if (g_strcmp0(baseline->run.id, run->run.id) == 0)
+    if (g_strcmp0(baseline->run.id, gate->report->run->id) == 0)
         gate_add_note(gate, "The baseline is this very run, so nothing can be new or worse.");
-    uint32_t absent = 0;
-    for (const Reading *then = baseline->items; then < baseline->items + baseline->count; then++)
-        absent += reading_is_skewed(then) && !sighting_in(run, then).query_ran;
     if (absent)
         gate_add_note(gate, arena_printf(arena,
                                          "%u of the baseline's findings %s absent from this run, and so %s not "
@@ -264,10 +282,11 @@ Gate *gate_judge(const Report *report, const GateRules *rules, const Baseline *b
     for (const Reading *reading = run.items; reading < run.items + run.count; reading++)
         if (!reading->is_finding && is_over_max_ratio(rules, reading))
             judge_operator(gate, (Sighting){&run.run, reading}, baseline);
-    conclude(gate);
+    uint32_t absent = baseline ? count_absent(baseline->readings, &run) : 0;
+    conclude(gate, absent);
     note_limits_of_run(gate);
     if (baseline)
-        note_baseline(gate, baseline->readings, &run);
+        note_baseline(gate, baseline->readings, absent);
     return gate;
 }
 

@@ -60,6 +60,16 @@ def test_bad_terms_are_refused(server, body, words):
     assert server.get(ACCEPTED).json == {"accepted": []}
 
 
+def test_a_date_may_be_spelled_in_any_way_that_means_one_day(server):
+    def until(text):
+        entry = {"id": "0" * 16, "reason": "r", "until": text, "max_ratio": 5}
+        return server.put(ACCEPTED, {"accepted": [entry]}, expect="any").json.get("accepted", [{}])[0].get("until")
+
+    spellings = ["2099/3/31", "31.03.2099", "3/31/2099", " 31 Mar 2099", "March 31, 2099"]
+    assert {until(text) for text in spellings} == {"2099-03-31"} and until("03/03/2099") == "2099-03-03"
+    assert {until(text) for text in ["04/03/2099", "31/03/99", "March 2099", "2099", "2099-13-01", "soon"]} == {None}
+
+
 def analyze(log, file, *rules, expect):
     return unskew("analyze", "-", *(rules or ["--fail-on=low"]), "--accepted", file, stdin=log, expect=expect)
 

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import contract
 import pytest
+from eventlog import MIB, SQL
 from nights import empty_night, gate_case, night
 from program import unskew
 from reruns import lab_events, lab_path, post_run, rerun, rows_read
@@ -257,3 +258,16 @@ def test_each_application_of_a_job_has_its_own_baseline(server):
     post_run(server, night(1, 2, name="users"), job="ci")
     passed = server.post("/v1/runs", night(2, name="orders"), job="ci", baseline="previous").json
     assert passed["rules"]["baseline_run"] == own
+
+
+def test_a_missing_table_passes_as_a_check_unless_skewed_work_is_missing_too(gate):
+    log = empty_night(1)
+    log.events += [
+        {"Event": SQL + "SQLExecutionEnd", "executionId": 99, "errorMessage": "[TABLE_OR_VIEW_NOT_FOUND] orders"},
+        {"Event": "SparkListenerJobEnd", "Job ID": 0, "Job Result": {"Result": "JobSucceeded"}}]
+    log.join([MIB] * 4, tables=("audit", "days"), mappers=1)
+    log.events.append({"Event": SQL + "SQLExecutionEnd", "executionId": 0})
+    assert "taken for a check" in gate(log.text(), "passed", fail_on="low")["notes"][0]
+    assert "did not run" in gate(log.text(), "inconclusive", night(0))["summary"]
+    [note] = gate(night(2, 2, tables=("a", "b")), "passed", night(0))["notes"]
+    assert "1 of the baseline's findings is absent" in note
