@@ -33,6 +33,7 @@ struct Follower {
 
     pthread_mutex_t lock;
     Ledger *ledger;
+    bool is_recording; /* a log has been read, and counts as waiting until that is saved and logged */
     char *error;
     int64_t started_ms, listed_ms, reads, failures;
 };
@@ -207,6 +208,19 @@ static bool is_fault_of_log(const GError *failure)
     return code == ERROR_BAD_INPUT || code == ERROR_TOO_LARGE || code == ERROR_IO || code == ERROR_NOT_FOUND;
 }
 
+static bool record_intake(const Follower *follower, const LedgerEntry *entry, const Intake *intake, int64_t took_ms,
+                          GError **error)
+{
+    if (!save_record(follower, &entry->record, error))
+        return false;
+    if (intake->runs)
+        tell(follower, "log_read", entry->record.name,
+             json_pack("{s:s*, s:i, s:b, s:b, s:I}", "run", intake->runs == 1 ? intake->run_id : NULL, "runs",
+                       intake->runs, "new", intake->is_new, "complete", intake->is_whole, "duration_ms",
+                       (json_int_t)took_ms));
+    return true;
+}
+
 /* Fails only where other logs would fail too. */
 static bool read_entry(Follower *follower, LedgerEntry *entry, GError **error)
 {
@@ -222,20 +236,17 @@ static bool read_entry(Follower *follower, LedgerEntry *entry, GError **error)
 
     pthread_mutex_lock(&follower->lock);
     entry->not_before_ms = started_ms + took_ms * (1 + REST_FACTOR);
-    bool must_save = note_intake(follower, entry, &intake);
+    follower->is_recording = note_intake(follower, entry, &intake);
     follower->reads += !entry->is_other_file;
     pthread_mutex_unlock(&follower->lock);
 
     if (intake.failure && !is_fault_of_log(intake.failure))
         return fail(error, intake.failure->code, "%s", intake.failure->message);
-    if (must_save && !save_record(follower, &entry->record, error))
-        return false;
-    if (intake.runs)
-        tell(follower, "log_read", log->name,
-             json_pack("{s:s*, s:i, s:b, s:b, s:I}", "run", intake.runs == 1 ? intake.run_id : NULL, "runs",
-                       intake.runs, "new", intake.is_new, "complete", intake.is_whole, "duration_ms",
-                       (json_int_t)took_ms));
-    return true;
+    bool is_done = !follower->is_recording || record_intake(follower, entry, &intake, took_ms, error);
+    pthread_mutex_lock(&follower->lock);
+    follower->is_recording = false;
+    pthread_mutex_unlock(&follower->lock);
+    return is_done;
 }
 
 /* Lists the feed and reads what is due, but no longer than a period, so that new logs need not wait for a backlog.
@@ -364,7 +375,7 @@ FollowerStatus follower_status(Follower *follower, Arena *arena)
         .listed_ms = follower->listed_ms,
         .lag_ms = MAX(catalog_now_ms() - known_ms, 0),
         .logs = summary.logs,
-        .waiting = summary.waiting,
+        .waiting = summary.waiting + follower->is_recording,
         .unreadable = unreadable->len,
         .reads = follower->reads,
         .failures = follower->failures,
