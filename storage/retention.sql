@@ -32,14 +32,18 @@ WITH label_values AS (
     SELECT key, row_number() OVER newest_first AS place, max(start_ms) OVER newest_first - start_ms AS age_ms
     FROM with_successors WHERE grade > coalesce(best_later_grade, -1)
     WINDOW newest_first AS (PARTITION BY job, baseline, grade ORDER BY start_ms DESC, key DESC)
+), planned_readings AS (
+    SELECT run, id, is_finding FROM run_readings WHERE id IN (SELECT finding FROM current_plans)
+    UNION ALL SELECT run, former_id, is_finding FROM run_readings
+    WHERE is_finding AND former_id NOT NULL AND former_id IN (SELECT finding FROM current_plans)
 ), plan_sources AS (
     SELECT run, row_number() OVER (PARTITION BY readings.id, job
-                                   ORDER BY is_finding DESC, readings.start_ms DESC, run DESC) AS place
-    FROM run_readings AS readings JOIN runs ON key = run
-    WHERE readings.id IN (SELECT finding FROM current_plans)
+                                   ORDER BY is_finding DESC, start_ms DESC, run DESC) AS place
+    FROM planned_readings AS readings JOIN runs ON key = run
 ), in_use AS (
     SELECT key FROM candidates WHERE place <= ?2 OR age_ms <= ?3
     UNION SELECT key FROM asked_baselines JOIN runs ON id = baseline
+    UNION SELECT key FROM current_plans JOIN runs ON id = source_run
     UNION SELECT run FROM plan_sources WHERE place = 1
 )
 SELECT id FROM runs WHERE stored_ms < ?1 AND key NOT IN in_use ORDER BY stored_ms;

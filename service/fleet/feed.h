@@ -28,7 +28,9 @@ struct Feed {
     bool (*read)(Feed *feed, const Service *service, const FeedLog *log, const LogSink *sink, GError **error);
     void (*close)(Feed *feed); /* releases what the kind holds; may be NULL */
     bool may_cut_logs;         /* a read can seem to succeed and yet lack the log's end */
-    int64_t asked_pause_ms;    /* by the other side, with its last refusal */
+    /* Whether the log has only lost parts since it had that stamp; may be NULL. */
+    bool (*is_remnant)(const FeedLog *log, const char *stamp);
+    int64_t asked_pause_ms; /* by the other side, with its last refusal */
 };
 
 /* `path` may be a file: URI, as spark.eventLog.dir often is. */

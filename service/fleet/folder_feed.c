@@ -160,6 +160,15 @@ static bool read_log(G_GNUC_UNUSED Feed *feed, const Service *service, const Fee
     return source && event_log_read_each(source, log->locator, &service->limits, sink, error);
 }
 
+/* A cleaner that goes by age takes a log's oldest parts first. */
+static bool is_remnant(const FeedLog *log, const char *stamp)
+{
+    char *earlier_time, *time;
+    int64_t earlier_bytes = g_ascii_strtoll(stamp, &earlier_time, 10), bytes = g_ascii_strtoll(log->stamp, &time, 10);
+    return log->parts && bytes < earlier_bytes &&
+           g_ascii_strtoll(time, NULL, 10) <= g_ascii_strtoll(earlier_time, NULL, 10);
+}
+
 Feed *folder_feed_new(const char *path, GError **error)
 {
     const char *scheme = g_uri_peek_scheme(path);
@@ -173,6 +182,6 @@ Feed *folder_feed_new(const char *path, GError **error)
         return NULL;
     closedir(folder);
     Feed *feed = g_new(Feed, 1);
-    *feed = (Feed){"folder", g_canonicalize_filename(local, NULL), list_logs, read_log};
+    *feed = (Feed){"folder", g_canonicalize_filename(local, NULL), list_logs, read_log, .is_remnant = is_remnant};
     return feed;
 }

@@ -221,6 +221,18 @@ static bool record_intake(const Follower *follower, const LedgerEntry *entry, co
     return true;
 }
 
+static bool pass_over_remnant(Follower *follower, LedgerEntry *entry)
+{
+    const Feed *feed = follower->feed;
+    const FollowedLog *record = &entry->record;
+    if (!feed->is_remnant || !record->stamp || record->error || !feed->is_remnant(entry->listed, record->stamp))
+        return false;
+    pthread_mutex_lock(&follower->lock);
+    mark_read(entry);
+    pthread_mutex_unlock(&follower->lock);
+    return true;
+}
+
 /* Fails only where other logs would fail too. */
 static bool read_entry(Follower *follower, LedgerEntry *entry, GError **error)
 {
@@ -262,7 +274,7 @@ static bool do_round(Follower *follower, int64_t *next_round_us, GError **error)
     *next_round_us = started_us + MAX(follower->period_ms * G_TIME_SPAN_MILLISECOND, listing_us * (1 + REST_FACTOR));
     g_autoptr(GPtrArray) due = ledger_due(follower->ledger, follower->source.since_ms, catalog_now_ms());
     for (guint i = 0; i < due->len && !follower->is_stopping; i++) {
-        if (!read_entry(follower, due->pdata[i], error))
+        if (!pass_over_remnant(follower, due->pdata[i]) && !read_entry(follower, due->pdata[i], error))
             return false;
         if (g_get_monotonic_time() >= *next_round_us)
             break;

@@ -1,12 +1,11 @@
 """Who may reach the service, and what they may do."""
 import re
 import ssl
-import subprocess
 
 import contract
 import pytest
 from program import unskew
-from traffic import EXAMPLE, begin_upload, fill, stored_runs
+from traffic import EXAMPLE, begin_upload, fill, stored_runs, make_certificate
 
 TOKENS = {"UNSKEW_TOKEN": "the-full-token", "UNSKEW_READ_TOKEN": "the-reading-token"}
 
@@ -88,11 +87,7 @@ def test_replies_forbid_inline_script_and_framing(server):
 
 @pytest.fixture
 def certificate(tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key],
-                   check=True, capture_output=True)
-    return cert, key
+    return make_certificate(tmp_path)
 
 
 def test_tls(start_server, certificate):

@@ -97,8 +97,9 @@ def test_the_run_that_a_plan_rests_on_stays(server):
     report = server.post("/v1/runs", EXAMPLE).json
     spec = {"finding": report["findings"][0]["id"]}
     server.put("/v1/plans/payments", spec)
+    newest = [server.post("/v1/runs", log_of(app_id)).json["run"]["id"] for app_id in ("app-later", "app-last")][-1]
     after_a_year(server)
-    assert ids(server) == {report["run"]["id"]}
+    assert ids(server) == {report["run"]["id"], newest}
     server.put("/v1/plans/payments", spec)
 
 

@@ -1,7 +1,6 @@
 """An upload over TLS, beside a server that only discards the body."""
 import http.server
 import ssl
-import subprocess
 import sys
 import tempfile
 import threading
@@ -13,16 +12,9 @@ import large_logs  # noqa: E402
 from bench_logs import Discard, size_of  # noqa: E402
 from harness import heading, row, side_by_side  # noqa: E402
 from program import Server  # noqa: E402
+from traffic import make_certificate  # noqa: E402
 
 CHACHA_FIRST = ["--tls13-ciphers", "TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384"]
-
-
-def make_certificate(folder):
-    cert, key = folder / "cert.pem", folder / "key.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=bench", "-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key],
-                   check=True, capture_output=True)
-    return cert, key
 
 
 def start_discarding(cert, key):

@@ -3,6 +3,7 @@ import contextlib
 import functools
 import re
 import sqlite3
+import subprocess
 from pathlib import Path
 
 from reruns import lab_events, lab_path
@@ -46,6 +47,14 @@ def begin_upload(server, start=b"", length=None, method="POST", path="/v1/runs")
     connection.putheader(*(("Transfer-Encoding", "chunked") if length is None else ("Content-Length", length)))
     connection.endheaders(b"%x\r\n%s\r\n" % (len(start), start) if length is None and start else start)
     return connection
+
+
+def make_certificate(folder):
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key],
+                   check=True, capture_output=True)
+    return cert, key
 
 
 def stored_runs(server):
