@@ -92,8 +92,10 @@ paths:
       - $ref: "#/components/parameters/RunId"
     get:
       operationId: getStages
-      summary: Every stage attempt of a run
+      summary: Every stage attempt of a run or, with `limit` or `offset`, a page of them
       parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/ProseFormat"
       responses:
         "200":
@@ -105,6 +107,9 @@ paths:
                 required: [stages]
                 properties:
                   stages: {type: array, items: {$ref: "#/components/schemas/Stage"}}
+                  next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
             text/plain: {schema: {type: string}}
             text/markdown: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}

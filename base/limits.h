@@ -19,6 +19,7 @@
     X(nesting, 50000, "levels of JSON nesting") \
     X(archive_entries, 100000, "files in an archive or folder") \
     X(stages, 1000000, "stages in a log") \
+    X(held_stages, 2000, "stages of a log before the finished ones are set aside in sections") \
     X(tasks, 10000000, "tasks in unfinished stages") \
     X(plan_nodes, 5000000, "SQL plan nodes in a log") \
     X(count_rows, 1000000000, "rows in a table of key counts") \
@@ -37,6 +38,12 @@ typedef struct {
 } Limits;
 
 extern const Limits default_limits;
+
+/* Small enough that a page of stages is quick to find in one, and that its memory is still cached when it is used. */
+static inline int64_t section_stages_under(const Limits *limits)
+{
+    return (limits->held_stages + 3) / 4;
+}
 
 /* Sets ERROR_TOO_LARGE, naming the limit and the flag that raises it. For `return fail_limit(...)`. */
 #define fail_limit(error, limits, field) (limit_error_set(error, #field, (limits)->field), false)

@@ -1,5 +1,7 @@
 #include "model/history.h"
 
+#include "model/excerpt.h"
+
 /* Far above any real loss, and low enough for a job's sum over millions of runs. */
 static const int64_t max_lost_ms = INT64_C(1) << 36;
 
@@ -57,13 +59,12 @@ RunSummary run_summary_of(const Report *report)
         .start_ms = run->start_ms,
         .end_ms = run->end_ms,
         .events = run->events,
-        .stages = run->stage_count,
+        .stages = run_stage_total(run),
+        .input_rows = run_input_rows(run),
         .complete = run->complete,
         .outcome = run_outcome(run),
-        .unjudged_stages = report->unjudged_count,
+        .unjudged_stages = report->unjudged_total,
     };
-    for (uint32_t i = 0; i < run->stage_count; i++)
-        summary.input_rows = quantity_add(summary.input_rows, run->stages[i].metrics[METRIC_INPUT_RECORDS]->total);
     for (const Finding *finding = report->findings; finding < report->findings + report->finding_count; finding++)
         if (finding->cause == CAUSE_SLOW_TASK)
             add_slow_task(&summary, finding);

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/hash.h"
+
 const char *input_kind_name(InputKind kind)
 {
     static const char *const names[] = {
@@ -105,4 +107,11 @@ bool query_link(Query *query)
         open = node;
     }
     return true;
+}
+
+uint64_t query_hash_origin(const Query *query, uint64_t seed)
+{
+    const QueryOrigin *origin = &query->origin;
+    const uint64_t parts[] = {origin->label, origin->target, origin->action, origin->is_code, query->result};
+    return hash_text(origin->where.call_site, hash_bytes(parts, sizeof parts, seed));
 }

@@ -190,7 +190,12 @@ typedef struct {
     PlanNode *nodes;
     uint32_t node_count;
     uint32_t index; /* in its run */
+    /* Equal for queries that were just read from one log and differ only in their origins and metrics; else NULL. */
+    const void *pattern;
 } Query;
+
+/* Of all in its origin that can tell two queries apart. */
+uint64_t query_hash_origin(const Query *query, uint64_t seed);
 
 /* Whether one of our cures gave a column this name. */
 bool name_is_helper(const char *name, size_t length);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "model/excerpt.h"
+
 static uint64_t hash_numbers(const uint64_t *numbers, size_t count)
 {
     uint64_t hash = 0;
@@ -47,7 +49,8 @@ static uint64_t *sign_queries(const Run *run, Arena *arena)
     for (uint32_t i = 0; i < run->query_count; i++) {
         outlines[i] = outline_of(run->queries[i]);
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, &outlines[i]));
-        g_hash_table_insert(counts, &outlines[i], GUINT_TO_POINTER(count + 1));
+        g_hash_table_insert(counts, &outlines[i],
+                            GUINT_TO_POINTER(count + (guint)run_query_repeats(run, run->queries[i])));
     }
     uint64_t *signatures = arena_array(arena, uint64_t, run->query_count);
     for (uint32_t i = 0; i < run->query_count; i++) {

@@ -185,6 +185,7 @@ typedef struct {
 typedef enum {
     UNJUDGED_COALESCED, /* AQE packed its partitions into so few tasks that a hot one may lie unseen */
     UNJUDGED_NO_PLAN,   /* the log lacks the plan that it ran, and its tasks alone do not show that all is well */
+    UNJUDGED_REASON_COUNT,
 } UnjudgedReason;
 
 const char *unjudged_reason_name(UnjudgedReason reason);
@@ -210,7 +211,8 @@ typedef struct {
     uint32_t even_count;
     Unjudged *unjudged; /* by stage */
     uint32_t unjudged_count;
-    const char **warnings; /* the run's, then those of its diagnosis */
+    int64_t unjudged_total; /* of an excerpt, only the first stages of each operator are listed */
+    const char **warnings;  /* the run's, then those of its diagnosis */
     uint32_t warning_count;
     const Outcome *outcomes; /* of the plugin's cures */
     uint32_t outcome_count;

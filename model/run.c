@@ -33,10 +33,26 @@ Run *run_new(void)
     return run;
 }
 
+Run *run_new_like(const Run *like)
+{
+    Arena *arena = arena_new();
+    arena_keep(arena, like->arena);
+    Run *run = arena_copy(arena, like, 1, sizeof *like);
+    run->arena = arena;
+    run->stages = NULL;
+    run->queries = NULL;
+    run->stage_count = run->query_count = 0;
+    run->excerpt = NULL;
+    run->shelf = NULL;
+    return run;
+}
+
 void run_free(Run *run)
 {
-    if (run)
-        arena_free(run->arena);
+    if (!run)
+        return;
+    source_free(run->shelf);
+    arena_free(run->arena);
 }
 
 int stage_compare(const void *a, const void *b)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/source.h"
 #include "model/query.h"
 #include "model/spark_settings.h"
 
@@ -126,6 +127,8 @@ typedef struct {
     int64_t caught_errors; /* queries on a table that was not there, after which the application went on */
 } Ending;
 
+typedef struct Excerpt Excerpt; /* model/excerpt.h */
+
 typedef struct {
     Arena *arena;
     /* The same for every container and every prefix of one application attempt's log. */
@@ -145,9 +148,13 @@ typedef struct {
     uint32_t stage_count;
     Query **queries; /* those that a stage refers to */
     uint32_t query_count;
+    Excerpt *excerpt; /* NULL unless the run is so long that these are only some of its stages and queries */
+    Source *shelf;    /* a long run's sections until they are stored (storage/sections.h); else NULL */
 } Run;
 
 Run *run_new(void);
+/* A run with no stages or queries, and the rest from `like`, whose memory it shares. */
+Run *run_new_like(const Run *like);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 

@@ -357,7 +357,7 @@ static void put_readings(Transaction *transaction, int64_t key, const RunReading
         query_run(transaction, "run_query_add", SQL_INT(key), SQL_INT(readings->queries[i]));
 }
 
-void stored_run_put(Transaction *transaction, const RunChange *change)
+int64_t stored_run_put(Transaction *transaction, const RunChange *change)
 {
     int64_t key = put_summary(transaction, &change->new.run, change->rules);
     query_run(transaction, "run_labels_clear", SQL_INT(key));
@@ -370,6 +370,7 @@ void stored_run_put(Transaction *transaction, const RunChange *change)
     count_in_job(transaction, &change->new.run, 1);
     if (change->old)
         count_in_job(transaction, change->old, -1);
+    return key;
 }
 
 void stored_run_mark(Transaction *transaction, const char *id, GateMark mark)

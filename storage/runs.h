@@ -34,6 +34,6 @@ typedef struct {
     GBytes *facts;         /* NULL keeps the stored facts */
 } RunChange;
 
-void stored_run_put(Transaction *transaction, const RunChange *change);
+int64_t stored_run_put(Transaction *transaction, const RunChange *change); /* returns its key */
 void stored_run_mark(Transaction *transaction, const char *id, GateMark mark);
 void stored_run_delete(Transaction *transaction, const RunSummary *run);

@@ -35,7 +35,7 @@ int command_accept(int argc, char **argv)
         return cli_fail(error);
     }
     const char *path = file ? file : DEFAULT_FILE;
-    g_autoptr(Analysis) analysis = runs_read_log(&service, log, NULL, NULL, &error);
+    g_autoptr(Analysis) analysis = runs_read_log(&service, log, &(LogReading){0}, &error);
     const Acceptance *accepted =
         analysis ? accept_in_file(path, analysis->report, finding, reason, until, &error) : NULL;
     if (!accepted)

@@ -6,11 +6,13 @@
 #include "api/render/job_settings.h"
 #include "api/render/junit.h"
 #include "api/render/ranking.h"
+#include "api/render/stages.h"
 #include "base/parallel.h"
 #include "service/history/accept.h"
 #include "service/keys/culprit.h"
 #include "service/keys/hot_keys.h"
 #include "service/runs/runs.h"
+#include "service/runs/stage_pages.h"
 
 typedef struct {
     char *keys, *format, *fail_on, *max_ratio, *baseline, *accepted;
@@ -110,7 +112,8 @@ static bool read_side_files(Command *command, GError **error)
 
 static Analysis *analyze(const Command *command, const char *path, ProgressLine *line, GError **error)
 {
-    g_autoptr(Analysis) analysis = runs_read_log(&command->service, path, progress_line_update, line, error);
+    const LogReading reading = {progress_line_update, line, command->flags.stages};
+    g_autoptr(Analysis) analysis = runs_read_log(&command->service, path, &reading, error);
     if (!analysis || (command->counts && !culprits_from_counts(analysis->report, command->counts, error)))
         return NULL;
     return g_steal_pointer(&analysis);
@@ -141,12 +144,28 @@ static void print_verdict_aside(const Gate *gate)
     fputs(verdict->str, stderr);
 }
 
-static void print_stages(const Command *command, const Run *run, const Gate *gate)
+static void print_written(StageWriter *writer)
 {
-    GString *stages = g_string_new(NULL);
-    stages_append(stages, run, command->format);
-    cli_print_text(stages);
+    fwrite(writer->out->str, 1, writer->out->len, stdout);
+    g_string_truncate(writer->out, 0);
+}
+
+static bool print_stage(void *writer, const Stage *stage, G_GNUC_UNUSED GError **error)
+{
+    stage_writer_add(writer, stage);
+    print_written(writer);
+    return true;
+}
+
+static bool print_stages(const Command *command, const Run *run, const Gate *gate, GError **error)
+{
+    g_auto(StageWriter) writer = stage_writer_start(command->format);
+    if (!run_list_stages(run, &(StageRequest){0, INT64_MAX, print_stage, &writer}, error))
+        return false;
+    stage_writer_finish(&writer, NULL);
+    print_written(&writer);
     print_verdict_aside(gate);
+    return true;
 }
 
 static void print_settings(const Command *command, const Report *report, const Gate *gate)
@@ -177,12 +196,14 @@ static int analyze_one(const Command *command, const char *path)
     if (!analysis)
         return cli_fail(error);
     const Gate *gate = judge(command, analysis->report, false);
-    if (command->flags.stages)
-        print_stages(command, analysis->run, gate);
-    else if (command->flags.settings)
+    if (command->flags.stages) {
+        if (!print_stages(command, analysis->run, gate, &error))
+            return cli_fail(error);
+    } else if (command->flags.settings) {
         print_settings(command, analysis->report, gate);
-    else
+    } else {
         print_report(command, analysis->report, gate);
+    }
     return exit_status(command, gate ? gate->status : GATE_PASSED);
 }
 

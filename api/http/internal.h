@@ -25,6 +25,7 @@ struct Request {
 
     int status; /* 0 until there is a reply */
     GString *reply;
+    Source *reply_spool;   /* stands for `reply`, unless it is NULL */
     GArray *reply_headers; /* of Pair */
     const char *problem;   /* the detail of a reply that is a problem document */
 };
@@ -51,6 +52,7 @@ void sources_print_metrics(Request *request, GString *text);
 bool reply_problem(Request *request, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 bool reply_error(Request *request, const GError *error);
 
+int64_t reply_length(const Request *request);
 enum MHD_Result reply_send(Request *request);
 /* Sends the reply while the body is still arriving. The connection is good for nothing else afterwards. */
 void reply_send_early(Request *request);

@@ -2,12 +2,14 @@
 #include <gnutls/gnutls.h>
 #include <inttypes.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "api/http/internal.h"
 #include "api/json_text.h"
 #include "base/embedded.h"
+#include "base/spool.h"
 
-enum { RETRY_SECONDS = 5 };
+enum { RETRY_SECONDS = 5, SPOOL_BLOCK_BYTES = 256 * KIB };
 
 static const Pair standing_headers[] = {
     {"Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -32,11 +34,24 @@ bool reply_text(Request *request, int status, const char *content_type, GString 
 {
     if (request->reply)
         g_string_free(request->reply, TRUE);
+    g_clear_pointer(&request->reply_spool, source_free);
     request->status = status;
     request->reply = text;
     if (content_type)
         reply_header(request, "Content-Type", "%s", content_type);
     return true;
+}
+
+bool reply_spool(Request *request, int status, const char *content_type, Source *spool)
+{
+    reply_text(request, status, content_type, g_string_new(NULL));
+    request->reply_spool = spool;
+    return true;
+}
+
+int64_t reply_length(const Request *request)
+{
+    return request->reply_spool ? spool_length(request->reply_spool) : (int64_t)request->reply->len;
 }
 
 static void reply_document(Request *request, int status, const char *content_type, json_t *value)
@@ -132,11 +147,20 @@ static const GArray *all_headers(Request *request)
     return g_array_append_vals(request->reply_headers, standing_headers, G_N_ELEMENTS(standing_headers));
 }
 
+static ssize_t read_spool(void *spool, uint64_t place, char *buffer, size_t capacity)
+{
+    ssize_t count = pread(((const Source *)spool)->fd, buffer, capacity, (off_t)place);
+    return count > 0 ? count : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
 enum MHD_Result reply_send(Request *request)
 {
     /* The request, and so its reply, lives until the library says that it is complete. */
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(request->reply->len, request->reply->str, MHD_RESPMEM_PERSISTENT);
+        request->reply_spool
+            ? MHD_create_response_from_callback(reply_length(request), SPOOL_BLOCK_BYTES, read_spool,
+                                                request->reply_spool, NULL)
+            : MHD_create_response_from_buffer(request->reply->len, request->reply->str, MHD_RESPMEM_PERSISTENT);
     const GArray *headers = all_headers(request);
     for (guint i = 0; i < headers->len; i++)
         MHD_add_response_header(response, g_array_index(headers, Pair, i).name, g_array_index(headers, Pair, i).value);

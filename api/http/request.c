@@ -36,6 +36,7 @@ void request_free(Request *request)
     g_array_unref(request->reply_headers);
     g_ptr_array_unref(request->form_fields);
     source_free(request->body);
+    source_free(request->reply_spool);
     if (request->reply)
         g_string_free(request->reply, TRUE);
     arena_free(request->arena);

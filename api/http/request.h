@@ -44,7 +44,8 @@ void page_add_links(const Request *request, const Page *page, int64_t shown, boo
 /* These take over the value or text that they are given, and return true. */
 bool reply_json(Request *request, int status, json_t *value);
 bool reply_text(Request *request, int status, const char *content_type, GString *text);
-bool reply_page(Request *request, const Page *page, const char *name, json_t *items); /* {name: items}, and links */
+bool reply_spool(Request *request, int status, const char *content_type, Source *spool); /* for a long text */
+bool reply_page(Request *request, const Page *page, const char *name, json_t *items);    /* {name: items}, and links */
 bool reply_embedded(Request *request, const char *content_type, const char *path);
 bool reply_empty(Request *request); /* 204 */
 void reply_header(Request *request, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

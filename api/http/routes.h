@@ -22,4 +22,4 @@ typedef struct {
 } Route;
 
 extern const Route action_routes[], history_routes[], hot_key_routes[], operations_routes[], page_routes[],
-    plan_routes[], probe_routes[], run_routes[], source_routes[], validation_routes[];
+    plan_routes[], probe_routes[], run_routes[], source_routes[], stage_routes[], validation_routes[];

@@ -139,18 +139,6 @@ static bool delete_run(Request *request, GError **error)
     return runs_delete(request_service(request), request_path(request, "id"), error) && reply_empty(request);
 }
 
-static bool get_stages(Request *request, GError **error)
-{
-    int format = request_query_choice(request, "format", PROSE_FORMATS, error);
-    g_autoptr(Analysis) analysis = format < 0 ? NULL : load_run(request, error);
-    if (!analysis)
-        return false;
-    Prose prose = prose_in(format);
-    stages_append(prose.out, analysis->run, format);
-    return format == OUTPUT_JSON ? reply_text(request, HTTP_OK, "application/json", prose.out)
-                                 : reply_prose(request, HTTP_OK, &prose);
-}
-
 static bool get_advice(Request *request, GError **error)
 {
     int format = request_query_choice(request, "format", REPORT_FORMATS, error);
@@ -194,7 +182,6 @@ const Route run_routes[] = {
     {"GET", "/v1/runs", get_runs, 0, "job label " PAGE_PARAMETERS},
     {"GET", "/v1/runs/{id}", get_run},
     {"DELETE", "/v1/runs/{id}", delete_run, ROUTE_WRITES},
-    {"GET", "/v1/runs/{id}/stages", get_stages, ROUTE_HEAVY_READ, "format"},
     {"GET", "/v1/runs/{id}/advice", get_advice, ROUTE_HEAVY_READ, "format"},
     {"GET", "/v1/runs/{id}/gate", get_gate, ROUTE_HEAVY_READ, GATE_PARAMETERS},
     {"GET", "/v1/runs/{id}/compare", get_comparison, ROUTE_HEAVY_READ, "baseline format"},

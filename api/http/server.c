@@ -87,7 +87,7 @@ static void record(Exchange *exchange, int status)
         MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
     socklen_t length = address->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
     getnameinfo(address, length, client, sizeof client, NULL, 0, NI_NUMERICHOST);
-    json_int_t reply_bytes = status == request->status ? request->reply->len : 0;
+    json_int_t reply_bytes = status == request->status ? reply_length(request) : 0;
     log_event("request", json_pack("{s:s, s:o, s:o, s:i, s:f, s:I, s:I, s:s*}", "client", client, "method",
                                    printable(request->method), "path", printable(request->target), "status", status,
                                    "duration_ms", duration_us / 1e3, "bytes_in", (json_int_t)exchange->body_bytes,

@@ -101,13 +101,3 @@ void gated_report_append(Prose *prose, const Report *report, const Gate *gate)
     if (gate && !prose->markdown)
         gate_append(prose, gate);
 }
-
-void stages_append(GString *out, const Run *run, OutputFormat format)
-{
-    if (format == OUTPUT_JSON)
-        stages_append_json(out, run);
-    else if (format == OUTPUT_MARKDOWN)
-        stages_append_markdown(out, run);
-    else
-        stages_append_text(out, run);
-}

@@ -16,5 +16,3 @@ void gate_append(Prose *prose, const Gate *gate);
 /* `gate` may be NULL. In JSON, its fields lie beside the report's. */
 json_t *gated_report_json(const Report *report, const Gate *gate);
 void gated_report_append(Prose *prose, const Report *report, const Gate *gate);
-
-void stages_append(GString *out, const Run *run, OutputFormat format); /* in one of PROSE_FORMATS */

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "api/render/report.h"
+#include "model/excerpt.h"
 #include "model/history.h"
 
 #define INTEGER(value) ((json_int_t)(value))
@@ -267,7 +268,7 @@ json_t *report_json(const Report *report)
                   "id", run->id, "job", report->job, "app_id", run->app_id, "app_attempt", run->app_attempt, "app_name",
                   run->app_name, "spark_version", run->spark_version, "complete", run->complete, "warnings",
                   strings_json(report->warnings, report->warning_count), "start_ms", INTEGER(run->start_ms), "end_ms",
-                  INTEGER(run->end_ms), "stages", INTEGER(run->stage_count), "aqe", "enabled", report->aqe_enabled,
+                  INTEGER(run->end_ms), "stages", INTEGER(run_stage_total(run)), "aqe", "enabled", report->aqe_enabled,
                   "skew_join_enabled", report->skew_join_enabled, "split_partitions", INTEGER(report->split_partitions),
                   "findings", findings);
     add_run_result(json_object_get(out, "run"), report);

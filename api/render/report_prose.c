@@ -5,6 +5,7 @@
 #include "api/render/report.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/excerpt.h"
 #include "model/outcome.h"
 
 enum { WIDTH = 100, INDENT = 9, FINDINGS_TOLD = 3, FINDINGS_LISTED = 20, BAR_WIDTH = 30, BINS_EACH = 2, KEYS_TOLD = 3 };
@@ -237,14 +238,14 @@ static void tell_run(Prose *prose, const Report *report)
         prose_heading(prose, TONE_PLAIN, "%s: %s", report->job, found);
     else if (report->unjudged_count)
         prose_heading(prose, TONE_DOUBTFUL, "%s: no skew seen, but %s %s could not be judged", report->job,
-                      count_text(report->unjudged_count), report->unjudged_count == 1 ? "stage" : "stages");
+                      count_text(report->unjudged_total), report->unjudged_total == 1 ? "stage" : "stages");
     else
         prose_heading(prose, TONE_GOOD, "%s: no skew to fix", report->job);
     g_autofree char *split = g_strdup_printf(", and split %s %s", count_text(report->split_partitions),
                                              report->split_partitions == 1 ? "partition" : "partitions");
     tell(prose, "Run", "%s, Spark %s, %s %s in %s. AQE was %s%s.", run->app_id ? run->app_id : run->id,
-         run->spark_version ? run->spark_version : "of unknown version", count_text(run->stage_count),
-         run->stage_count == 1 ? "stage" : "stages", duration_text(run->end_ms - run->start_ms),
+         run->spark_version ? run->spark_version : "of unknown version", count_text(run_stage_total(run)),
+         run_stage_total(run) == 1 ? "stage" : "stages", duration_text(run->end_ms - run->start_ms),
          !report->aqe_enabled        ? "off"
          : report->skew_join_enabled ? "on"
                                      : "on without its skew rule",

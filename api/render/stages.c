@@ -1,8 +1,11 @@
+#include "api/render/stages.h"
+
 #include <inttypes.h>
 
 #include "api/render/prose.h"
-#include "api/render/report.h"
 #include "base/units.h"
+
+enum { TABLE_ROWS = 10000 }; /* a table is held until its widths are known, so a longer list has several */
 
 /* Not printf: a large run has millions of numbers. */
 static void append_member(GString *out, const char *lead, int64_t quantity)
@@ -53,48 +56,79 @@ static void append_stage(GString *out, const Stage *stage)
     g_string_append_c(out, '}');
 }
 
-void stages_append_json(GString *out, const Run *run)
-{
-    g_string_append(out, "{\"stages\":[");
-    for (uint32_t i = 0; i < run->stage_count; i++) {
-        g_string_append(out, i ? ",\n" : "\n");
-        append_stage(out, &run->stages[i]);
-    }
-    g_string_append(out, "\n]}\n");
-}
-
 static char *median_and_max(const Distribution *values, UnitText (*format)(int64_t))
 {
     return values->max ? g_strdup_printf("%s / %s", format(values->median).text, format(values->max).text)
                        : g_strdup("-");
 }
 
-static void append_table(Prose *prose, const Run *run)
+static void add_row(GPtrArray *cells, const Stage *stage)
+{
+    g_ptr_array_add(cells, stage->attempt ? g_strdup_printf("%" PRId64 ".%" PRId64, stage->id, stage->attempt)
+                                          : g_strdup_printf("%" PRId64, stage->id));
+    g_ptr_array_add(cells, g_strdup(count_text(stage->tasks)));
+    g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_DURATION], format_duration));
+    g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_SHUFFLE_BYTES], format_bytes));
+    g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_INPUT_BYTES], format_bytes));
+    g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_DISK_SPILL], format_bytes));
+    g_ptr_array_add(cells, g_strdup(stage_status_name(stage->status)));
+}
+
+static void start_table(StageWriter *writer)
 {
     static const char *const header[] = {"Stage", "Tasks", "Duration", "Shuffle read", "Input", "Disk spill", "Status"};
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(writer->cells, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(header); i++)
-        g_ptr_array_add(cells, g_strdup(header[i]));
-    for (const Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++) {
-        g_ptr_array_add(cells, stage->attempt ? g_strdup_printf("%" PRId64 ".%" PRId64, stage->id, stage->attempt)
-                                              : g_strdup_printf("%" PRId64, stage->id));
-        g_ptr_array_add(cells, g_strdup(count_text(stage->tasks)));
-        g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_DURATION], format_duration));
-        g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_SHUFFLE_BYTES], format_bytes));
-        g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_INPUT_BYTES], format_bytes));
-        g_ptr_array_add(cells, median_and_max(stage->metrics[METRIC_DISK_SPILL], format_bytes));
-        g_ptr_array_add(cells, g_strdup(stage_status_name(stage->status)));
+        g_ptr_array_add(writer->cells, g_strdup(header[i]));
+}
+
+static void write_table(StageWriter *writer)
+{
+    g_autoptr(GString) table = g_string_new(NULL);
+    Prose prose = {table, writer->format == OUTPUT_MARKDOWN};
+    if (writer->count <= TABLE_ROWS)
+        prose_heading(&prose, TONE_PLAIN, "Stages (median / maximum of their successful tasks)");
+    else
+        g_string_append_c(writer->out, '\n');
+    prose_table(&prose, "rrrrrrl", writer->cells);
+    g_string_append_len(writer->out, table->str, (gssize)table->len);
+    start_table(writer);
+}
+
+StageWriter stage_writer_start(OutputFormat format)
+{
+    StageWriter writer = {format, g_string_new(format == OUTPUT_JSON ? "{\"stages\":[" : ""), 0,
+                          g_ptr_array_new_with_free_func(g_free)};
+    start_table(&writer);
+    return writer;
+}
+
+void stage_writer_add(StageWriter *writer, const Stage *stage)
+{
+    if (writer->format == OUTPUT_JSON) {
+        g_string_append(writer->out, writer->count ? ",\n" : "\n");
+        append_stage(writer->out, stage);
+    } else {
+        if (writer->count && writer->count % TABLE_ROWS == 0)
+            write_table(writer);
+        add_row(writer->cells, stage);
     }
-    prose_heading(prose, TONE_PLAIN, "Stages (median / maximum of their successful tasks)");
-    prose_table(prose, "rrrrrrl", cells);
+    writer->count++;
 }
 
-void stages_append_text(GString *out, const Run *run)
+void stage_writer_finish(StageWriter *writer, json_t *more)
 {
-    append_table(&(Prose){out}, run);
+    if (writer->format != OUTPUT_JSON) {
+        write_table(writer);
+        return;
+    }
+    g_autofree char *members = more ? json_dumps(more, JSON_COMPACT | JSON_EMBED) : NULL;
+    g_string_append_printf(writer->out, "\n]%s%s}\n", members ? "," : "", members ? members : "");
 }
 
-void stages_append_markdown(GString *out, const Run *run)
+void stage_writer_clear(StageWriter *writer)
 {
-    append_table(&(Prose){out, .markdown = true}, run);
+    if (writer->out)
+        g_string_free(writer->out, TRUE);
+    g_clear_pointer(&writer->cells, g_ptr_array_unref);
 }

@@ -11,7 +11,7 @@ enum { PATIENCE_BYTES = 8 * MIB };
 
 typedef struct {
     const Limits *limits;
-    const Progress *progress;
+    const LogOptions *options;
     RunBuilder *builder;
     Sequence *sequence; /* NULL for a single stream */
     Source *stream;     /* that stream, until it is handed out */
@@ -70,17 +70,17 @@ static bool fold(void *context, const Block *block, GError **error)
     if (!limits_still_wanted(reading->limits, error) || !run_builder_fold(reading->builder, block, error))
         return false;
     reading->bytes_folded += block->length;
-    if (reading->progress)
-        reading->progress->report(reading->progress->context, reading->bytes_folded);
+    if (reading->options && reading->options->progress)
+        reading->options->progress(reading->options->context, reading->bytes_folded);
     return reading->bytes_folded < PATIENCE_BYTES || has_events(reading, error);
 }
 
 /* Reads the current application of `sequence`, or else `stream`, whose file is `name` if that is not NULL. */
 static Run *read_log(Sequence *sequence, Source *stream, const char *name, const Limits *limits,
-                     const Progress *progress, GError **error)
+                     const LogOptions *options, GError **error)
 {
-    g_autoptr(RunBuilder) builder = run_builder_new(limits);
-    Reading reading = {limits, progress, builder, sequence, stream};
+    g_autoptr(RunBuilder) builder = run_builder_new(limits, options ? options->sections : NULL);
+    Reading reading = {limits, options, builder, sequence, stream};
     bool read = pipeline_run(&(PipelineEnds){next_part, fold, &reading}, limits, error);
     close_part(&reading);
     if (!read || !has_events(&reading, error))
@@ -92,10 +92,10 @@ static Run *read_log(Sequence *sequence, Source *stream, const char *name, const
     return run_builder_finish(builder, error);
 }
 
-static Run *read_only_log(Bundle *bundle, const Limits *limits, const Progress *progress, GError **error)
+static Run *read_only_log(Bundle *bundle, const Limits *limits, const LogOptions *options, GError **error)
 {
     g_autoptr(Sequence) sequence = sequence_new(bundle, false, limits);
-    return read_log(sequence, NULL, NULL, limits, progress, error);
+    return read_log(sequence, NULL, NULL, limits, options, error);
 }
 
 /* Sets *bundle if what `decoded` holds is an archive. */
@@ -111,29 +111,29 @@ static bool open_if_archive(Source *decoded, const Limits *limits, Bundle **bund
     return *bundle != NULL;
 }
 
-static Run *read_file(Source *source, const char *name, const Limits *limits, const Progress *progress, GError **error)
+static Run *read_file(Source *source, const char *name, const Limits *limits, const LogOptions *options, GError **error)
 {
     g_autoptr(Source) decoded = codec_open(source, limits, error);
     g_autoptr(Bundle) bundle = NULL;
     if (!decoded || !open_if_archive(decoded, limits, &bundle, error))
         return NULL;
-    return bundle ? read_only_log(bundle, limits, progress, error)
-                  : read_log(NULL, decoded, name, limits, progress, error);
+    return bundle ? read_only_log(bundle, limits, options, error)
+                  : read_log(NULL, decoded, name, limits, options, error);
 }
 
-Run *event_log_read(Source *source, const Limits *limits, const Progress *progress, GError **error)
+Run *event_log_read(Source *source, const Limits *limits, const LogOptions *options, GError **error)
 {
-    return read_file(source, NULL, limits, progress, error);
+    return read_file(source, NULL, limits, options, error);
 }
 
-Run *event_log_read_path(const char *path, const Limits *limits, const Progress *progress, GError **error)
+Run *event_log_read_path(const char *path, const Limits *limits, const LogOptions *options, GError **error)
 {
     if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
         g_autoptr(Source) source = source_open(path, error);
-        return source ? read_file(source, path, limits, progress, error) : NULL;
+        return source ? read_file(source, path, limits, options, error) : NULL;
     }
     g_autoptr(Bundle) bundle = bundle_open_folder(path, limits, error);
-    return bundle ? read_only_log(bundle, limits, progress, error) : NULL;
+    return bundle ? read_only_log(bundle, limits, options, error) : NULL;
 }
 
 /* Whether the fault lies in one application's log, so that the others can still be read. */
@@ -158,7 +158,7 @@ static bool give_further_logs(Sequence *sequence, const Limits *limits, const Lo
 {
     while (sequence_next_application(sequence)) {
         g_autoptr(GError) failure = NULL;
-        Run *run = read_log(sequence, NULL, NULL, limits, NULL, &failure);
+        Run *run = read_log(sequence, NULL, NULL, limits, &(LogOptions){.sections = sink->sections}, &failure);
         if (!run && !is_fault_of_log(failure))
             return fail(error, failure->code, "%s", failure->message);
         if (!sink->take(sink->context, sequence_path(sequence), run, failure, error))
@@ -172,7 +172,7 @@ static bool give_logs(Bundle *bundle, const Limits *limits, const LogSink *sink,
 {
     g_autoptr(Sequence) sequence = sequence_new(bundle, true, limits);
     g_autoptr(GError) failure = NULL;
-    Run *run = read_log(sequence, NULL, NULL, limits, NULL, &failure);
+    Run *run = read_log(sequence, NULL, NULL, limits, &(LogOptions){.sections = sink->sections}, &failure);
     if (!run) {
         bool may_go_on = failure->code == ERROR_BAD_INPUT;
         if (may_go_on && !sequence_skip_rest(sequence, error))
@@ -192,7 +192,7 @@ bool event_log_read_each(Source *source, const char *name, const Limits *limits,
         return false;
     if (bundle)
         return give_logs(bundle, limits, sink, error);
-    Run *run = read_log(NULL, decoded, name, limits, NULL, error);
+    Run *run = read_log(NULL, decoded, name, limits, &(LogOptions){.sections = sink->sections}, error);
     return run && sink->take(sink->context, NULL, run, NULL, error);
 }
 

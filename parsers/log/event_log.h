@@ -1,28 +1,30 @@
 /* Reads a Spark event log, in any container and codec, into a run.
- * Memory: a few blocks, the longest line, the tasks of unfinished stages, and the run itself. */
+ * Memory: a few blocks, the longest line, the tasks of unfinished stages, and the run or its latest section. */
 #pragma once
 
 #include "base/limits.h"
 #include "base/source.h"
-#include "model/run.h"
+#include "parsers/log/section_sink.h"
 
-/* Told now and then how many decoded bytes have been read so far, on any thread, one call at a time. */
 typedef struct {
-    void (*report)(void *context, int64_t bytes);
+    /* Told now and then how many decoded bytes have been read so far, on any thread, one call at a time; or NULL. */
+    void (*progress)(void *context, int64_t bytes);
     void *context;
-} Progress;
+    const SectionSink *sections; /* makes a long log's run; with NULL, a run holds all its stages */
+} LogOptions;
 
-/* An archive that holds several applications is refused with their names. `progress` may be NULL. */
-Run *event_log_read(Source *source, const Limits *limits, const Progress *progress, GError **error);
+/* An archive that holds several applications is refused with their names. `options` may be NULL. */
+Run *event_log_read(Source *source, const Limits *limits, const LogOptions *options, GError **error);
 
 /* `path` is a file, "-", or the folder of one application's parts. */
-Run *event_log_read_path(const char *path, const Limits *limits, const Progress *progress, GError **error);
+Run *event_log_read_path(const char *path, const Limits *limits, const LogOptions *options, GError **error);
 
 /* Is given each application: its run, which it takes over, or else why its log cannot be read. `path` is its file or
  * folder in the input, and NULL if the input holds no other. */
 typedef struct {
     bool (*take)(void *context, const char *path, Run *run, const GError *failure, GError **error);
     void *context;
+    const SectionSink *sections; /* as in LogOptions */
 } LogSink;
 
 /* Reads a log, or an archive of any number of them, one run at a time. The sink is not called until the whole input

@@ -6,11 +6,19 @@
 #include "parsers/log/ending.h"
 #include "parsers/log/excluded.h"
 #include "parsers/log/part.h"
+#include "parsers/log/section.h"
 #include "parsers/log/stages.h"
 
 enum { LONGEST_NAME = 512, MAX_WARNINGS = 40, RUN_ID_DIGITS = 20 };
 
+/* With this many times the stages that may be held, memory counts for more than keeping distant queries together. */
+enum { PRESSING_FACTOR = 4 };
+
 struct RunBuilder {
+    const Limits *limits;
+    const SectionSink *sink;
+    void *sink_state;           /* NULL before the first section */
+    int64_t stages_for_section; /* the next is due when more are held */
     Run *run;
     Executions *executions;
     Stages *stages;
@@ -24,9 +32,12 @@ struct RunBuilder {
     bool has_events, started, ended, has_environment, has_gap, skips_rollover;
 };
 
-RunBuilder *run_builder_new(const Limits *limits)
+RunBuilder *run_builder_new(const Limits *limits, const SectionSink *sink)
 {
     RunBuilder *builder = g_new0(RunBuilder, 1);
+    builder->limits = limits;
+    builder->sink = sink;
+    builder->stages_for_section = sink ? limits->held_stages : INT64_MAX;
     builder->run = run_new();
     builder->executions = executions_new(limits);
     builder->stages = stages_new(limits, builder->run, builder->executions);
@@ -37,6 +48,8 @@ RunBuilder *run_builder_new(const Limits *limits)
 
 void run_builder_free(RunBuilder *builder)
 {
+    if (builder->sink_state)
+        builder->sink->close(builder->sink_state);
     stages_free(builder->stages);
     executions_free(builder->executions);
     ending_tracker_free(builder->ending);
@@ -157,6 +170,23 @@ static bool fold_event(RunBuilder *builder, const Event *event, const Update *up
     return event->kind < EVENT_JOB_START || stages_fold(builder->stages, event, updates, error);
 }
 
+/* The next is due when the stages that stay have at least doubled, so looking at them again costs little. */
+static bool give_section(RunBuilder *builder, GError **error)
+{
+    const Limits *limits = builder->limits;
+    g_autoptr(Run) section = run_new_like(builder->run);
+    section->id = "";
+    bool is_pressed = (int64_t)stages_held(builder->stages) / PRESSING_FACTOR > MAX(limits->held_stages, NEWEST_STAGES);
+    stages_take_section(builder->stages, is_pressed, section);
+    int64_t staying = (int64_t)stages_held(builder->stages);
+    builder->stages_for_section = staying + MAX(staying, section_stages_under(limits));
+    if (section->stage_count == 0)
+        return true;
+    if (!builder->sink_state)
+        builder->sink_state = builder->sink->open(builder->sink);
+    return builder->sink->take(builder->sink_state, section, error);
+}
+
 bool run_builder_fold(RunBuilder *builder, const Block *block, GError **error)
 {
     const EventBatch *batch = &block->batch;
@@ -165,6 +195,9 @@ bool run_builder_fold(RunBuilder *builder, const Block *block, GError **error)
     for (const Event *event = batch->events; event < batch->events + batch->event_count; event++) {
         if (event->kind != EVENT_BAD_LINE) {
             if (!fold_event(builder, event, batch->updates + event->first_update, error))
+                return false;
+            if (event->kind == EVENT_STAGE_SUBMITTED &&
+                (int64_t)stages_held(builder->stages) > builder->stages_for_section && !give_section(builder, error))
                 return false;
         } else if (!(cut_off && event->line + 1 == batch->lines) && builder->bad_lines_told < BAD_LINES_KEPT) {
             builder->bad_lines_told++;
@@ -235,5 +268,7 @@ Run *run_builder_finish(RunBuilder *builder, GError **error)
     run->id = identify(run);
     run->warning_count = builder->warnings->len;
     run->warnings = arena_copy(run->arena, builder->warnings->pdata, run->warning_count, sizeof(char *));
+    if (builder->sink_state)
+        return builder->sink->finish(builder->sink_state, run, error);
     return g_steal_pointer(&builder->run);
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "parsers/log/pipeline.h"
+#include "parsers/log/section_sink.h"
 
 typedef struct RunBuilder RunBuilder;
 
-RunBuilder *run_builder_new(const Limits *limits);
+/* Without `sink` it holds all the stages, however many. */
+RunBuilder *run_builder_new(const Limits *limits, const SectionSink *sink);
 void run_builder_free(RunBuilder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunBuilder, run_builder_free)
 

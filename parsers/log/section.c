@@ -7,8 +7,6 @@
 
 #include "parsers/query/binding.h"
 
-enum { NEWEST_STAGES = 100 }; /* always stay, in case the next query reads what they wrote */
-
 typedef struct {
     Attempt *attempt;
     Binding binding;

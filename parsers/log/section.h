@@ -5,6 +5,8 @@
 #include "parsers/log/attempt.h"
 #include "parsers/log/executions.h"
 
+enum { NEWEST_STAGES = 100 }; /* always stay, in case the next query reads what they wrote */
+
 /* Both take the attempts in the order that they began, and remove those that they give to `run`. */
 void section_take_all(GPtrArray *attempts, Executions *executions, Run *run);
 /* Also lets go of the executions that nothing needs any more. `is_pressed` gives up on keeping a stage with any query

@@ -148,6 +148,7 @@ static Query *copy_query(const KnownPlan *known, const NodeText *texts, Arena *a
     Query *query = arena_copy(arena, known->query, 1, sizeof *query);
     query->nodes = arena_copy(arena, query->nodes, query->node_count, sizeof *query->nodes);
     query_link(query);
+    query->pattern = known->query;
     query->origin = (QueryOrigin){0};
     operators_read_target(query, texts, arena);
     return query;

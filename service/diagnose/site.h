@@ -5,7 +5,6 @@
 
 #include "model/report.h"
 #include "model/thresholds.h"
-#include "service/diagnose/stage_list.h"
 
 typedef struct Identities Identities;
 
@@ -76,9 +75,8 @@ typedef struct {
     Bottleneck bottleneck;
     Collision collision;
     bool skewed;
-    bool packed;       /* the tasks are even only because AQE packed many cold partitions into each */
-    PlanKey salt;      /* the hot side's, if `finding.salted` */
-    StageList repeats; /* in which it was skewed; kept in the worst one's site */
+    bool packed;  /* the tasks are even only because AQE packed many cold partitions into each */
+    PlanKey salt; /* the hot side's, if `finding.salted` */
 } Site;
 
 /* sites.c */
@@ -137,7 +135,7 @@ int64_t collisions_partitions_needed(const Site *site);
 
 /* unjudged.c */
 void unjudged_note(const Site *site, GArray *unjudged);
-void unjudged_report(Report *report, const GArray *unjudged);
+void unjudged_report(Report *report, const GArray *unjudged, const int64_t totals[UNJUDGED_REASON_COUNT]);
 
 /* packing.c */
 bool input_is_packed(const Input *input);

@@ -24,27 +24,27 @@ void unjudged_note(const Site *site, GArray *unjudged)
 }
 
 /* "Stages 7, 24 and 31"; NULL if none has that reason. */
-static char *list_stages(const Report *report, UnjudgedReason reason)
+static char *list_stages(const Report *report, UnjudgedReason reason, int64_t total)
 {
-    size_t count = 0, named = 0;
+    int64_t count = 0, named = 0;
     for (uint32_t i = 0; i < report->unjudged_count; i++)
         count += report->unjudged[i].reason == reason;
     if (count == 0)
         return NULL;
-    GString *list = g_string_new(count == 1 ? "Stage " : "Stages ");
+    GString *list = g_string_new(total == 1 ? "Stage " : "Stages ");
     for (const Unjudged *entry = report->unjudged; named < MIN(count, STAGES_NAMED); entry++) {
         if (entry->reason != reason)
             continue;
-        const char *separator = named == 0 ? "" : named + 1 == count ? " and " : ", ";
+        const char *separator = named == 0 ? "" : named + 1 == total ? " and " : ", ";
         g_string_append_printf(list, "%s%" PRId64, separator, entry->stage->id);
         named++;
     }
-    if (named < count)
-        g_string_append_printf(list, " and %s more", count_text(count - named));
+    if (named < total)
+        g_string_append_printf(list, " and %s more", count_text(total - named));
     return g_string_free(list, FALSE);
 }
 
-void unjudged_report(Report *report, const GArray *unjudged)
+void unjudged_report(Report *report, const GArray *unjudged, const int64_t totals[UNJUDGED_REASON_COUNT])
 {
     static const char *const reasons[] = {
         [UNJUDGED_COALESCED] = "AQE coalesced the partitions into so few tasks that a hot one may be hidden. Set "
@@ -58,7 +58,8 @@ void unjudged_report(Report *report, const GArray *unjudged)
     for (report->warning_count = 0; report->warning_count < run->warning_count; report->warning_count++)
         report->warnings[report->warning_count] = run->warnings[report->warning_count];
     for (UnjudgedReason reason = 0; reason < G_N_ELEMENTS(reasons); reason++) {
-        g_autofree char *stages = list_stages(report, reason);
+        report->unjudged_total += totals[reason];
+        g_autofree char *stages = list_stages(report, reason, totals[reason]);
         if (stages)
             report->warnings[report->warning_count++] =
                 arena_printf(report->arena, "%s could not be judged: %s", stages, reasons[reason]);

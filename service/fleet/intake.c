@@ -1,5 +1,6 @@
 #include "service/fleet/intake.h"
 
+#include "service/runs/condenser.h"
 #include "service/runs/runs.h"
 
 typedef struct {
@@ -47,7 +48,8 @@ Intake intake_log(const Service *service, Feed *feed, const FeedLog *log, const 
 {
     Intake intake = {.is_whole = true};
     Taking taking = {service, {.is_backlog = is_backlog}, log->parts ? partial_run : NULL, &intake};
-    if (feed->read(feed, service, log, &(LogSink){take_log, &taking}, &intake.failure))
+    const SectionSink sections = condenser_sink(service, true);
+    if (feed->read(feed, service, log, &(LogSink){take_log, &taking, &sections}, &intake.failure))
         intake.failure = g_steal_pointer(&taking.member_failure);
     g_clear_error(&taking.member_failure);
     return intake;

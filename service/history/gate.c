@@ -240,8 +240,9 @@ static void note_limits_of_run(Gate *gate)
 {
     const Report *report = gate->report;
     if (report->unjudged_count)
-        gate_add_note(gate, arena_printf(report->arena, "%u %s could not be judged; the report's warnings say why.",
-                                         report->unjudged_count, report->unjudged_count == 1 ? "stage" : "stages"));
+        gate_add_note(gate, arena_printf(report->arena, "%s %s could not be judged; the report's warnings say why.",
+                                         count_text(report->unjudged_total),
+                                         report->unjudged_total == 1 ? "stage" : "stages"));
     if (report->run->ending.caught_errors && !gate->doubt)
         gate_add_note(gate, "A query failed on a table or path that was missing or already there, and the application "
                             "went on, so that is taken for a check that it makes.");

@@ -1,6 +1,8 @@
 #include "service/runs/lookup.h"
 
+#include "model/excerpt.h"
 #include "service/diagnose/diagnose.h"
+#include "service/runs/condenser.h"
 
 const RunSummary *lookup_run(Transaction *transaction, const char *run_id, Arena *arena, GError **error)
 {
@@ -18,9 +20,21 @@ const RunSummary *lookup_newest_run(Transaction *transaction, const char *job, A
     return runs.count ? runs.items : NULL;
 }
 
+Run *lookup_facts(const Service *service, Transaction *transaction, const RunSummary *run, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Run) facts = stored_run_facts(transaction, run, error);
+    if (!facts || !facts->excerpt || g_str_equal(facts->excerpt->rules, current_rules(service, arena)))
+        return g_steal_pointer(&facts);
+    Sections sections;
+    return sections_stored(transaction, run->key, arena, &sections, error)
+               ? condense_again(service, facts, &sections, error)
+               : NULL;
+}
+
 Analysis *lookup_analysis(const Service *service, Transaction *transaction, const RunSummary *run, GError **error)
 {
-    Run *facts = run ? stored_run_facts(transaction, run, error) : NULL;
+    Run *facts = run ? lookup_facts(service, transaction, run, error) : NULL;
     if (!facts)
         return NULL;
     Analysis *analysis = analysis_new(service, facts);

@@ -8,6 +8,8 @@
 const RunSummary *lookup_run(Transaction *transaction, const char *run_id, Arena *arena, GError **error);
 const RunSummary *lookup_newest_run(Transaction *transaction, const char *job, Arena *arena, GError **error);
 
+/* Of a long run, an excerpt under today's rules. */
+Run *lookup_facts(const Service *service, Transaction *transaction, const RunSummary *run, GError **error);
 /* `run` may be NULL, after a lookup that failed. */
 Analysis *lookup_analysis(const Service *service, Transaction *transaction, const RunSummary *run, GError **error);
 

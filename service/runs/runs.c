@@ -3,6 +3,7 @@
 
 #include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
+#include "service/runs/condenser.h"
 #include "service/runs/lookup.h"
 
 /* A job's name has to fit in a URL, and an application's name can be a whole SQL statement, or nothing. */
@@ -42,10 +43,11 @@ GStrv runs_list_logs(const Service *service, const char *path, GError **error)
     return event_log_list(path, &service->limits, error);
 }
 
-Analysis *runs_read_log(const Service *service, const char *path, void (*progress)(void *context, int64_t bytes),
-                        void *context, GError **error)
+Analysis *runs_read_log(const Service *service, const char *path, const LogReading *reading, GError **error)
 {
-    Run *run = event_log_read_path(path, &service->limits, progress ? &(Progress){progress, context} : NULL, error);
+    const SectionSink sections = condenser_sink(service, reading->lists_stages);
+    const LogOptions options = {reading->progress, reading->context, &sections};
+    Run *run = event_log_read_path(path, &service->limits, &options, error);
     return run ? analysis_new(service, run) : NULL;
 }
 

@@ -16,11 +16,16 @@ Analysis *analysis_new(const Service *service, Run *run); /* takes the run over 
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 
-/* For the command line, which has no database: the path of each application under `path`, and one's analysis.
- * `progress` may be NULL; it is told how many decoded bytes have been read, on any thread, one call at a time. */
+typedef struct {
+    /* Told how many decoded bytes have been read, on any thread, one call at a time; or NULL. */
+    void (*progress)(void *context, int64_t bytes);
+    void *context;
+    bool lists_stages; /* the run is for run_list_stages */
+} LogReading;
+
+/* For the command line, which has no database: the path of each application under `path`, and one's analysis. */
 GStrv runs_list_logs(const Service *service, const char *path, GError **error);
-Analysis *runs_read_log(const Service *service, const char *path, void (*progress)(void *context, int64_t bytes),
-                        void *context, GError **error);
+Analysis *runs_read_log(const Service *service, const char *path, const LogReading *reading, GError **error);
 
 typedef struct {
     const char *job;           /* NULL: the job that the run has already, else the application's name */
@@ -34,6 +39,10 @@ bool filing_check(const Filing *filing, GError **error);
 /* Takes the run over and stores it, durably. A known run keeps the longer of its two logs, whose analysis is returned,
  * and takes the job and labels that are given. */
 Analysis *runs_store_run(const Service *service, Run *run, const Filing *filing, bool *is_new, GError **error);
+
+/* Takes over a part of a run that is still going, and adds its stages to the stored run's, which must have none of
+ * them. Its header replaces the stored one. It takes no longer for a long run than for a short one. */
+Analysis *runs_append(const Service *service, Run *part, const Filing *filing, bool *is_new, GError **error);
 
 /* These set ERROR_NOT_FOUND. Each opens a read transaction of its own. */
 Analysis *runs_load(const Service *service, const char *run_id, GError **error);

@@ -1,6 +1,7 @@
 #include "service/runs/upload.h"
 
 #include "parsers/log/event_log.h"
+#include "service/runs/condenser.h"
 
 typedef struct {
     const Service *service;
@@ -41,7 +42,8 @@ Upload *upload_store(const Service *service, Source *body, const Filing *filing,
     g_autoptr(Upload) upload = g_new(Upload, 1);
     *upload = (Upload){.logs = g_array_new(FALSE, FALSE, sizeof(UploadedLog)), .arena = arena_new()};
     Storing storing = {service, filing, upload};
-    if (!event_log_read_each(body, NULL, &service->limits, &(LogSink){take_log, &storing}, error)) {
+    const SectionSink sections = condenser_sink(service, true);
+    if (!event_log_read_each(body, NULL, &service->limits, &(LogSink){take_log, &storing, &sections}, error)) {
         if (storing.stored)
             g_prefix_error(error, "%u of the runs are stored, and sending all again is safe; for the next, ",
                            storing.stored);

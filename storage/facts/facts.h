@@ -6,3 +6,4 @@
 
 GBytes *run_facts_encode(const Run *run);
 Run *run_facts_decode(const void *bytes, size_t length, GError **error);
+Run *run_facts_copy(const Run *run); /* as it would be once stored, in memory of its own */

@@ -121,7 +121,7 @@ static void transfer_run(Tape *tape, Run *run)
 {
     tape->format = transfer_up_to(tape, FACTS_FORMAT, FACTS_FORMAT);
     tape->metric_count = tape->format >= 2 ? transfer_up_to(tape, METRIC_COUNT, METRIC_COUNT) : FORMAT_1_METRICS;
-    SET(run->is_format_1, tape->format == 1);
+    SET(run->is_format_1, tape->format == 1 || transfer_up_to(tape, run->is_format_1, 1));
     TEXT(run->id);
     TEXT(run->app_id);
     TEXT(run->app_attempt);
@@ -146,12 +146,37 @@ static void transfer_run(Tape *tape, Run *run)
     }
     EACH (stage, run->stages, run->stage_count)
         transfer_stage(tape, stage);
+    if (tape->format >= 2)
+        transfer_excerpt(tape, run);
+}
+
+static GString *write_tape(const Run *run)
+{
+    GString *plain = g_string_new(NULL);
+    transfer_run(&(Tape){(Run *)run, .out = plain}, (Run *)run);
+    return plain;
+}
+
+/* NULL if it is damaged. */
+static Run *read_tape(const void *plain, size_t length)
+{
+    g_autoptr(Run) run = run_new();
+    Tape tape = {run, .at = plain, .end = (const uint8_t *)plain + length};
+    transfer_run(&tape, run);
+    return !tape.broken && tape.at == tape.end && run->id ? g_steal_pointer(&run) : NULL;
+}
+
+Run *run_facts_copy(const Run *run)
+{
+    g_autoptr(GString) plain = write_tape(run);
+    Run *copy = read_tape(plain->str, plain->len);
+    g_assert(copy);
+    return copy;
 }
 
 GBytes *run_facts_encode(const Run *run)
 {
-    g_autoptr(GString) plain = g_string_new(NULL);
-    transfer_run(&(Tape){(Run *)run, .out = plain}, (Run *)run);
+    g_autoptr(GString) plain = write_tape(run);
     size_t capacity = ZSTD_compressBound(plain->len);
     void *packed = g_malloc(capacity);
     ZSTD_CCtx *context = ZSTD_createCCtx();
@@ -167,12 +192,6 @@ Run *run_facts_decode(const void *bytes, size_t length, GError **error)
 {
     unsigned long long size = ZSTD_getFrameContentSize(bytes, length);
     g_autofree uint8_t *plain = size < ZSTD_CONTENTSIZE_ERROR ? g_try_malloc(size) : NULL;
-    g_autoptr(Run) run = run_new();
-    if (plain && ZSTD_decompress(plain, size, bytes, length) == size) {
-        Tape tape = {run, .at = plain, .end = plain + size};
-        transfer_run(&tape, run);
-        if (!tape.broken && tape.at == tape.end && run->id)
-            return g_steal_pointer(&run);
-    }
-    return fail_null(error, ERROR_STORAGE, "a stored run is damaged; delete it and post its log again");
+    Run *run = plain && ZSTD_decompress(plain, size, bytes, length) == size ? read_tape(plain, size) : NULL;
+    return run ? run : fail_null(error, ERROR_STORAGE, "a stored run is damaged; delete it and post its log again");
 }

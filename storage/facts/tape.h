@@ -32,6 +32,7 @@ const Distribution *transfer_distribution(Tape *tape, const Distribution *distri
 void transfer_spread(Tape *tape, Distribution *spread);
 
 void transfer_query(Tape *tape, Query *query); /* query.c */
+void transfer_excerpt(Tape *tape, Run *run);   /* excerpt.c */
 
 #define SET(field, value) \
     do { \

@@ -1,5 +1,6 @@
 /* Containers, parts and events, then all that is done with a run: storing, diagnosis and reports. */
 #include "api/render/report.h"
+#include "api/render/stages.h"
 #include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "storage/facts/facts.h"
@@ -22,7 +23,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     g_assert(json_array_size(json_object_get(json, "findings")) == report->finding_count && json);
     g_autoptr(GString) text = g_string_new(NULL);
     report_append_text(text, report, false);
-    stages_append_json(text, stored);
+    g_auto(StageWriter) writer = stage_writer_start(OUTPUT_JSON);
+    for (uint32_t i = 0; i < stored->stage_count; i++)
+        stage_writer_add(&writer, &stored->stages[i]);
     g_assert(g_utf8_validate(text->str, text->len, NULL));
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "api/json_text.h"
 #include "api/render/report.h"
+#include "api/render/stages.h"
 #include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "storage/facts/facts.h"
@@ -10,7 +11,10 @@ static GString *describe(const Run *run)
     g_autoptr(Report) report = diagnose_run(run, 30000, 300000);
     g_autoptr(json_t) json = report_json(report);
     GString *text = json_text(json, false);
-    stages_append_json(text, run);
+    g_auto(StageWriter) writer = stage_writer_start(OUTPUT_JSON);
+    for (uint32_t i = 0; i < run->stage_count; i++)
+        stage_writer_add(&writer, &run->stages[i]);
+    g_string_append(text, writer.out->str);
     return text;
 }
 

@@ -1,0 +1,124 @@
+/* Sections are in order within, and nearly so among themselves, so listing them is a merge of few at a time. */
+#include "service/runs/stage_pages.h"
+
+#include "service/runs/lookup.h"
+#include "storage/sections.h"
+
+typedef struct {
+    Run *section;
+    uint32_t next;
+} Opened;
+
+typedef struct {
+    const Sections *sections;
+    uint32_t next_entry;
+    GArray *opened; /* each has a stage left */
+} Merge;
+
+static void opened_clear(void *opened)
+{
+    run_free(((Opened *)opened)->section);
+}
+
+static const Stage *next_stage_of(const Opened *opened)
+{
+    return &opened->section->stages[opened->next];
+}
+
+static Opened *find_first(const Merge *merge)
+{
+    Opened *first = NULL;
+    for (size_t i = 0; i < merge->opened->len; i++) {
+        Opened *opened = &g_array_index(merge->opened, Opened, i);
+        if (!first || stage_compare(next_stage_of(opened), next_stage_of(first)) < 0)
+            first = opened;
+    }
+    return first;
+}
+
+/* Opens the next section, and passes over its stages with ids below `least_id`, which it counts. */
+static bool open_next(Merge *merge, int64_t least_id, int64_t *passed, GError **error)
+{
+    Opened opened = {sections_open(merge->sections, &merge->sections->entries[merge->next_entry++], error)};
+    if (!opened.section)
+        return false;
+    while (opened.next < opened.section->stage_count && next_stage_of(&opened)->id < least_id)
+        opened.next++;
+    *passed += opened.next;
+    if (opened.next < opened.section->stage_count)
+        g_array_append_val(merge->opened, opened);
+    else
+        run_free(opened.section);
+    return true;
+}
+
+/* Goes to the start of a section that is surely not past `offset`, and counts the stages before it. */
+static bool leap(Merge *merge, int64_t offset, int64_t *passed, GError **error)
+{
+    const SectionEntry *entries = merge->sections->entries;
+    uint32_t target = 0;
+    for (int64_t before = 0; target + 1 < merge->sections->count && before + entries[target].stages <= offset; target++)
+        before += entries[target].stages;
+    while (merge->next_entry < target) {
+        if (entries[merge->next_entry].last_stage < entries[target].first_stage)
+            *passed += entries[merge->next_entry++].stages;
+        else if (!open_next(merge, entries[target].first_stage, passed, error))
+            return false;
+    }
+    return true;
+}
+
+static bool list_sections(const Sections *sections, const StageRequest *request, GError **error)
+{
+    g_autoptr(GArray) opened = g_array_new(FALSE, FALSE, sizeof(Opened));
+    g_array_set_clear_func(opened, opened_clear);
+    Merge merge = {sections, 0, opened};
+    int64_t place = 0;
+    if (!leap(&merge, request->offset, &place, error))
+        return false;
+    while (place - request->offset < request->limit) {
+        Opened *first = find_first(&merge);
+        if (merge.next_entry < sections->count &&
+            (!first || sections->entries[merge.next_entry].first_stage <= next_stage_of(first)->id)) {
+            if (!open_next(&merge, 0, &place, error))
+                return false;
+            continue;
+        }
+        if (!first)
+            break;
+        if (place++ >= request->offset && !request->take(request->context, next_stage_of(first), error))
+            return false;
+        if (++first->next == first->section->stage_count)
+            g_array_remove_index_fast(opened, first - (Opened *)opened->data);
+    }
+    return true;
+}
+
+bool run_list_stages(const Run *run, const StageRequest *request, GError **error)
+{
+    if (run->excerpt) {
+        g_autoptr(Arena) arena = arena_new();
+        Sections sections;
+        return sections_on_shelf(run->shelf, arena, &sections, error) && list_sections(&sections, request, error);
+    }
+    for (int64_t place = request->offset; place < run->stage_count && place - request->offset < request->limit; place++)
+        if (!request->take(request->context, &run->stages[place], error))
+            return false;
+    return true;
+}
+
+bool stored_run_list_stages(const Service *service, const char *run_id, const StageRequest *request, int64_t *total,
+                            GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    const RunSummary *summary = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
+    Sections sections;
+    if (!summary || !sections_stored(transaction, summary->key, arena, &sections, error))
+        return false;
+    *total = summary->stages;
+    if (sections.count)
+        return list_sections(&sections, request, error);
+    g_autoptr(Run) run = stored_run_facts(transaction, summary, error);
+    return run && run_list_stages(run, request, error);
+}
