@@ -71,14 +71,35 @@ def test_a_finished_log_wins_over_its_unfinished_copy(server, folder):
     assert (settled(server)["errors"], logs_read(server)) == ([], ["app-1"])
 
 
-def test_parts_that_arrive_out_of_order_make_one_run(server, folder):
-    made = Log(app_id="application_1_0001", settings={"spark.app.id": "application_1_0001"})
+def yarn_parts(folder):
+    """A log in three parts, which gives another run's id without the first."""
+    made = Log(app_id="application_1_0001")
     made.events[-1]["App Attempt ID"] = "1"
     lines = made.join([1000] * 4).text().splitlines(keepends=True)
-    for number, part in [(2, lines[3:]), (1, lines[:3])]:
-        put(folder / "eventlog_v2_application_1_0001_1" / f"events_{number}_application_1_0001_1", b"".join(part))
+    name = "application_1_0001_1"
+    return [(folder / f"eventlog_v2_{name}" / f"events_{number}_{name}", b"".join(part))
+            for number, part in enumerate([lines[:30], lines[30:-1], lines[-1:]], 1)]
+
+
+def test_parts_that_arrive_out_of_order_make_one_run(server, folder):
+    for left, (path, content) in reversed(list(enumerate(yarn_parts(folder)))):
+        put(path, content)
         settled(server)
-        assert [run["complete"] for run in stored_runs(server)] == [number == 1]
+        assert [run["complete"] for run in stored_runs(server)] == [[True], [False], []][left]
+
+
+@pytest.mark.parametrize("parts_at_first", [2, 3])
+def test_a_log_whose_oldest_part_is_cleaned_away_stays_one_run(server, folder, parts_at_first):
+    parts = yarn_parts(folder)
+    for path, content in parts[:parts_at_first]:
+        put(path, content)
+    settled(server)
+    [run] = stored_runs(server)
+    parts[0][0].unlink()
+    settled(server)
+    put(*parts[2])
+    settled(server)
+    assert [stored["id"] for stored in stored_runs(server)] == [run["id"]]
 
 
 def test_a_bad_file_is_reported_once_and_stops_nothing(server, folder):
