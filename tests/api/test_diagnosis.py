@@ -182,7 +182,7 @@ def test_repeats_of_one_operator_are_one_finding():
     for day in range(1, 6):
         log.join(skewed(100 * day * MIB),
                  tables=(f"s3://b/orders_2027-01-0{day}/hour=1", f"hdfs://n/users/2027/0{day}"))
-    log.join(HOT, how="LeftOuter")
+    log.join(HOT, how="LeftOuter", tables=("s3://b/orders", "hdfs://n/users"))
     inner, outer = sorted(findings(log), key=lambda finding: finding["join_type"])
     assert (inner["occurrences"], inner["sides"]["left"]["hot_bytes"]) == (5, 500 * MIB)
     assert inner["hot_key_tables"] == {"left": "orders.user_id", "right": "users.user_id"}
