@@ -199,9 +199,14 @@ bool reading_is_skewed(const Reading *reading)
     return reading && reading->cause != CAUSE_SLOW_TASK && reading->severity > SEVERITY_INFO;
 }
 
+bool reading_is_timed(const Reading *reading)
+{
+    return reading->cause == CAUSE_SLOW_TASK || g_strcmp0(reading->unit, unit_name(UNIT_MS)) == 0;
+}
+
 double reading_share(const Reading *reading)
 {
-    bool is_timed = reading->cause == CAUSE_SLOW_TASK;
+    bool is_timed = reading_is_timed(reading);
     int64_t hot = is_timed ? reading->hot_bytes : reading->hot,
             total = is_timed ? reading->total_bytes : reading->total;
     return total > 0 ? CLAMP((double)hot / total, 0, 1) : 0;
@@ -209,6 +214,6 @@ double reading_share(const Reading *reading)
 
 double reading_ratio(const Reading *reading)
 {
-    bool has_own_ratio = reading->is_finding && reading->cause != CAUSE_SLOW_TASK;
+    bool has_own_ratio = reading->is_finding && !reading_is_timed(reading);
     return has_own_ratio ? MAX(reading->ratio, reading->peak_ratio) : reading->peak_ratio;
 }

@@ -54,7 +54,9 @@ Sighting sighting_in(const RunReadings *readings, const Reading *wanted);
 
 /* Whether its data is skewed enough to act on. Timings have no part in this. `reading` may be NULL. */
 bool reading_is_skewed(const Reading *reading);
+/* Whether `hot`, `typical` and `total` are times. They wobble, so only its bytes are held against other runs. */
+bool reading_is_timed(const Reading *reading);
 /* The hot task's part of the stage's data, from 0 to 1. */
 double reading_share(const Reading *reading);
-/* The highest ratio of its data that the run shows. Of a slow task, only that of a task large enough to be skew. */
+/* The highest ratio of its data that the run shows. Of a timed one, only that of a task large enough to be skew. */
 double reading_ratio(const Reading *reading);

@@ -23,7 +23,8 @@ typedef struct {
 static Split split_of(const Reading *reading, const Reading *other)
 {
     bool has_bytes = reading->total_bytes > 0 && other->total_bytes > 0;
-    bool in_bytes = has_bytes && g_strcmp0(reading->unit, other->unit) != 0;
+    bool in_bytes = reading_is_timed(reading) || reading_is_timed(other) ||
+                    (has_bytes && g_strcmp0(reading->unit, other->unit) != 0);
     int64_t hot = in_bytes ? reading->hot_bytes : reading->hot,
             total = in_bytes ? reading->total_bytes : reading->total;
     return (Split){(double)hot, (double)MAX(total - hot, 0)};
@@ -113,7 +114,7 @@ static HotTasks hot_tasks(const Reading *reading, double least_size)
 
 static bool has_more_hot_tasks(const Reading *before, const Reading *after)
 {
-    if (ordinary_data(before) <= 0 || ordinary_data(after) <= 0)
+    if (reading_is_timed(before) || reading_is_timed(after) || ordinary_data(before) <= 0 || ordinary_data(after) <= 0)
         return false;
     double least = MAX(least_hot_size(before) / ordinary_data(before), least_hot_size(after) / ordinary_data(after));
     HotTasks was = hot_tasks(before, least / HOT_TASK_SLACK), is = hot_tasks(after, least);

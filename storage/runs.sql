@@ -28,18 +28,24 @@ SELECT * FROM runs WHERE key IN (
 ORDER BY +start_ms DESC, key DESC;
 
 -- The runs that another can be held against. The values: job, label, the start and key to stay before, limit, the
--- application's name, and whether only whole and only unmarked runs will do.
+-- application's name, and whether only whole and only unmarked runs will do. A name is looked for among the last
+-- 5,000 only: one that holds a date is in none of them, and the search would grow with the job's age.
 
 -- name: baselines
 SELECT * FROM runs INDEXED BY runs_by_job
 WHERE job = ?1 AND (start_ms, key) < (?3, ?4)
   AND (NOT ?7 OR outcome = 0) AND (?6 IS NULL OR app_name = ?6) AND (NOT ?8 OR gate_mark = 0)
+  AND start_ms >= iif(?6 IS NULL, 0, coalesce((
+      SELECT start_ms FROM runs WHERE job = ?1 AND start_ms <= ?3 ORDER BY start_ms DESC LIMIT 1 OFFSET 5000), 0))
 ORDER BY start_ms DESC, key DESC LIMIT ?5;
 
 -- name: baselines_with_label
 SELECT runs.* FROM run_labels AS labels INDEXED BY run_labels_by_job CROSS JOIN runs ON runs.key = labels.run
 WHERE label = ?2 AND labels.job = ?1 AND (labels.start_ms, run) < (?3, ?4)
   AND (NOT ?7 OR outcome = 0) AND (?6 IS NULL OR app_name = ?6) AND (NOT ?8 OR gate_mark = 0)
+  AND labels.start_ms >= iif(?6 IS NULL, 0, coalesce((
+      SELECT start_ms FROM run_labels INDEXED BY run_labels_by_job WHERE label = ?2 AND job = ?1 AND start_ms <= ?3
+      ORDER BY start_ms DESC LIMIT 1 OFFSET 5000), 0))
 ORDER BY labels.start_ms DESC, run DESC LIMIT ?5;
 
 -- name: runs_count

@@ -4,8 +4,9 @@
 #include "service/history/gate.h"
 #include "service/runs/lookup.h"
 
-/* How far back a run of small steps is followed: over a year of nightly runs, read in a few milliseconds. */
-enum { REMEMBERED_RUNS = 500 };
+/* How far back a run of small steps is followed: over a year of nightly runs, read in a few milliseconds.
+ * A job with very many findings gets fewer, which bounds a gate's memory. */
+enum { REMEMBERED_RUNS = 500, REMEMBERED_FINDINGS = 50000 };
 
 static Gate *judge_without_baseline(const Report *report, const GateRules *rules, const char *why)
 {
@@ -30,9 +31,11 @@ static void read_earlier(Transaction *transaction, RunFilter filter, Baseline *b
     RunList runs = stored_runs(transaction, &filter, arena);
     RunReadings *earlier = arena_array(arena, RunReadings, runs.count);
     baseline->earlier = earlier;
-    for (uint32_t i = 0; i < runs.count && followed->len; i++) {
+    int64_t findings = 0;
+    for (uint32_t i = 0; i < runs.count && followed->len && findings < REMEMBERED_FINDINGS; i++) {
         earlier[i] = stored_findings(transaction, &runs.items[i], arena);
         keep_skewed(followed, &earlier[i]);
+        findings += earlier[i].count;
         baseline->earlier_count++;
     }
 }

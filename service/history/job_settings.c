@@ -103,11 +103,16 @@ static void merge_findings(Merge *merge, const Report *report, GHashTable *told)
     }
 }
 
-/* A switch counts even where it is Spark's default, since the cluster's may be another. */
-static bool leans_to_cure(const SparkSettings *settings, SettingId id, SparkVersion version)
+/* Whether the job may owe a cure to this value. The log does not show the cluster's defaults, so Spark's stand in,
+ * except where clusters often have their own: switches, the partition count, and the sizes under which AQE has split.
+ */
+static bool may_be_cure(const SparkSettings *settings, SettingId id, SparkVersion version, bool has_split)
 {
     if (!cures[id].direction || !settings_stated(settings, id))
         return false;
+    bool decides_split = id == SETTING_SKEW_FACTOR || id == SETTING_SKEW_THRESHOLD || id == SETTING_ADVISORY_SIZE;
+    if (id == SETTING_SHUFFLE_PARTITIONS || (has_split && decides_split))
+        return true;
     double usual = cures[id].form == FORM_SWITCH ? 0 : settings_get(&(SparkSettings){0}, id, version);
     return sign_of(settings->values[id] - usual) == cures[id].direction;
 }
@@ -121,9 +126,9 @@ static const char *value_text(SettingId id, double value, Arena *arena)
     return arena_printf(arena, "%.15g", value);
 }
 
-static void keep(Merge *merge, const Run *run, const SparkSettings *settings, SettingId id)
+static void keep(Merge *merge, const Run *run, const SparkSettings *settings, SettingId id, bool has_split)
 {
-    if (!leans_to_cure(settings, id, spark_version_parse(run->spark_version)))
+    if (!may_be_cure(settings, id, spark_version_parse(run->spark_version), has_split))
         return;
     JobSetting *setting = &merge->file->settings[id];
     int direction = cures[id].direction;
@@ -141,10 +146,10 @@ static void keep(Merge *merge, const Run *run, const SparkSettings *settings, Se
 static void merge_kept(Merge *merge, const Report *report)
 {
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
-        keep(merge, report->run, &report->run->settings, id);
+        keep(merge, report->run, &report->run->settings, id, false);
         for (const Finding *finding = report->findings; finding < report->findings + report->finding_count; finding++)
             if (finding->aqe.split_partitions > 0)
-                keep(merge, report->run, finding->stage->settings, id);
+                keep(merge, report->run, finding->stage->settings, id, true);
     }
 }
 
@@ -170,7 +175,7 @@ const JobSettings *job_settings_stored(const Service *service, const char *job, 
 {
     g_autoptr(Transaction) transaction = database_read(service->database, error);
     const RunSummary *run = transaction ? lookup_newest_run(transaction, job, arena, error) : NULL;
-    g_autoptr(Analysis) newest = lookup_analysis(service, transaction, run, error);
+    g_autoptr(Analysis) newest = run ? lookup_analysis(service, transaction, run, error) : NULL;
     if (!newest)
         return NULL;
     RunList whole = stored_runs(transaction, &(RunFilter){job, .limit = 1, .only_whole = true}, arena);

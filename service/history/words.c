@@ -7,7 +7,7 @@ static const char *size_of_hot_task(const Reading *reading, Arena *arena)
 {
     if (g_strcmp0(reading->unit, unit_name(UNIT_ROWS)) == 0)
         return arena_printf(arena, "%s rows", count_text(reading->hot));
-    return arena_strdup(arena, bytes_text(reading->hot));
+    return arena_strdup(arena, bytes_text(reading_is_timed(reading) ? reading->hot_bytes : reading->hot));
 }
 
 const char *change_in_words(Worsening worsening, const Reading *before, const Reading *after, Arena *arena)

@@ -170,6 +170,13 @@ def test_a_stage_that_lost_all_its_events_is_missed(gate):
     gate(log, "inconclusive", fail_on="low")
 
 
+def test_a_join_that_collapsed_into_one_task_is_no_fix(gate):
+    [breach] = gate(gate_case("one_task").read_bytes(), "failed", fail_on="low")["breaches"]
+    assert breach["cause"] == "few_tasks"
+    [breach] = gate(gate_case("one_task").read_bytes(), "failed", gate_case("low"))["breaches"]
+    assert breach["trend"] == "worse"
+
+
 def test_a_ratio_holds_below_that_of_findings(gate):
     log = gate_case("ratio_2_9").read_bytes()
     [breach] = gate(log, "failed", max_ratio=2)["breaches"]

@@ -45,11 +45,16 @@ def test_what_cured_the_job_is_kept_after_the_cure_and_after_a_crash(server):
 
 
 def test_a_new_finding_adds_to_what_is_kept():
-    kept = {"spark.sql.shuffle.partitions": "800", ADAPTIVE + "forceOptimizeSkewedJoin": "true"}
+    kept = {"spark.sql.shuffle.partitions": "96", ADAPTIVE + "forceOptimizeSkewedJoin": "true"}
     others = {"spark.driver.memory": "8g", "spark.sql.autoBroadcastJoinThreshold": "-1", THRESHOLD: "200m"}
     file = parse(settings(joins(100, startup={**kept, **others})))
     assert kept.items() <= file.items() and int(file[THRESHOLD].removesuffix("MB")) < 100
     assert not {"spark.driver.memory", "spark.sql.autoBroadcastJoinThreshold"} & set(file)
+
+
+def test_a_threshold_under_which_aqe_split_is_kept_even_above_sparks_default():
+    log = rerun("join_aqe_handled").replace(b'ThresholdInBytes":"32', b'ThresholdInBytes":"320')
+    assert parse(settings(log))[THRESHOLD] == "320MB"
 
 
 def test_it_says_what_a_file_cannot_do():
@@ -64,7 +69,7 @@ def test_every_setting_of_the_advice_is_kept_once_it_is_applied():
     advised = {name: value for report in reports for finding in report["findings"] for advice in finding["advice"]
                for name, value in advice["settings"].items()}
     # These are advised against the tiny jobs' own values, which lie on the other side of Spark's defaults.
-    advised.update({"spark.sql.shuffle.partitions": "400", "spark.sql.autoBroadcastJoinThreshold": "50MB",
+    advised.update({"spark.sql.autoBroadcastJoinThreshold": "50MB",
                     ADAPTIVE + "autoBroadcastJoinThreshold": "60MB"})
     assert parse(settings(joins(2, startup=advised))) == advised
 

@@ -100,6 +100,17 @@ TEST(readings_in_different_units_are_compared_in_bytes)
     ck_assert_int_eq(trend(before, after), TREND_STEADY);
 }
 
+TEST(a_finding_that_is_measured_in_time_is_compared_in_bytes)
+{
+    Reading before = stage(100, 3000, 0, 0), after = stage(100, 9000, 5, 9000);
+    before.unit = after.unit = "ms";
+    before.hot_bytes = after.hot_bytes = 40;
+    before.total_bytes = after.total_bytes = 100;
+    ck_assert_int_eq(trend(before, after), TREND_STEADY);
+    after.hot_bytes = 60;
+    ck_assert_int_eq(trend(before, after), TREND_WORSE);
+}
+
 TEST(more_hot_tasks_are_worse_and_pieces_of_one_are_not)
 {
     Reading one = stage(100, 3000, 0, 0);
