@@ -54,6 +54,7 @@ export async function jobView(query, job) {
   const newest = runs.at(-1);
   if (!newest) return { title: job, content: emptyState('No older runs', link(addressOf.job(job), 'See the newest')) };
   const fixed = history.findings.filter((finding) => finding.trend === 'fixed').length;
+  const absent = history.findings.filter((finding) => finding.trend === 'absent').length;
   const losses = runs.map((run) => ({
     ms: run.start_ms, value: run.lost_ms, href: addressOf.run(run.id), isHot: run.findings > 0,
   }));
@@ -67,7 +68,7 @@ export async function jobView(query, job) {
         facts: [
           `${plural(runs.length, 'run')} since ${date(runs[0].start_ms)}`,
           `${duration(runs.reduce((sum, run) => sum + run.lost_ms, 0))} lost`,
-          `${plural(history.findings.length - fixed, 'open finding')}, ${fixed} fixed`,
+          `${plural(history.findings.length - fixed - absent, 'open finding')}, ${fixed} fixed`,
         ],
         actions: [
           history.next && olderRunsLink(addressOf.job(job), offset + MOST_RUNS),
