@@ -1,4 +1,5 @@
 """The gate, through both ways in."""
+import gzip
 import json
 from xml.etree import ElementTree
 
@@ -6,7 +7,7 @@ import contract
 import pytest
 from eventlog import MIB, SQL
 from nights import empty_night, gate_case, night
-from program import unskew
+from program import FIXTURES, Server, unskew
 from reruns import lab_events, lab_path, post_run, rerun, rows_read
 
 EXIT_STATUSES = {"passed": 0, "failed": 1, "inconclusive": 3}
@@ -278,3 +279,15 @@ def test_a_missing_table_passes_as_a_check_unless_skewed_work_is_missing_too(gat
     assert "did not run" in gate(log.text(), "inconclusive", night(0))["summary"]
     [note] = gate(night(2, 2, tables=("a", "b")), "passed", night(0))["notes"]
     assert "1 of the baseline's findings is absent" in note
+
+
+def test_a_run_of_the_first_release_cannot_prove_that_it_did_not_fail(tmp_path):
+    old = Server(tmp_path)
+    old.database.write_bytes(gzip.decompress((FIXTURES / "databases" / "version_1.db.gz").read_bytes()))
+    with old:
+        [handled], [window] = (old.get("/v1/runs", job=job).json["runs"] for job in ("join_aqe_handled", "window"))
+        path = f"/v1/runs/{handled['id']}/gate"
+        assert "did not keep whether a job or query failed" in old.get(path).json["notes"][-1]
+        assert old.get(path, baseline=window["id"], expect=409).json["status"] == "inconclusive"
+        assert post_run(old, "join_aqe_handled") == handled["id"]
+        assert not any("did not keep" in note for note in old.get(path, baseline=window["id"]).json["notes"])
