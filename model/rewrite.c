@@ -4,6 +4,24 @@
 /* A step's name for each side. */
 #define NAMED(prefix, side) ((side) == SIDE_LEFT ? prefix "left" : prefix "right")
 
+/* With no word on its tasks, a side of fewer rows than this may have too few, and costs little to shuffle again. A
+ * grid's work is in its output, so there a larger input is still worth dealing. */
+enum { SMALL_SIDE_ROWS = 1000000, SMALL_GRID_SIDE_ROWS = 20000000 };
+
+int32_t salt_table_most_pieces(SaltTable table, Side side)
+{
+    int32_t most = 1;
+    for (size_t i = 0; i < table.count; i++)
+        most = MAX(most, table.items[i].pieces[side]);
+    return most;
+}
+
+int32_t rewrite_dealt_tasks(const Rewrite *rewrite, Side side)
+{
+    int32_t pieces = salt_table_most_pieces(rewrite->table, side);
+    return (rewrite->spec->partitions + pieces - 1) / pieces * pieces;
+}
+
 bool look_up_trims(const Spec *spec, size_t key_column)
 {
     return spec->operation == OPERATION_JOIN && spec_keys(spec).items[key_column].type.kind == TYPE_STRING;
@@ -41,7 +59,7 @@ static Step *add(Rewrite *rewrite, StepKind kind, const char *name, const Step *
     Step *step = &rewrite->steps[rewrite->step_count];
     *step = (Step){.kind = kind, .index = rewrite->step_count++, .inputs = {first, second}, .name = name};
     step->side = first ? first->side : (Side)step->index;
-    step->broadcast = SIDE_NONE;
+    step->broadcast = step->hashed = SIDE_NONE;
     return step;
 }
 
@@ -148,10 +166,25 @@ static void isolate(Rewrite *rewrite, Layout layout)
         with_unmatched(rewrite, result, unmatched_hot_rows(rewrite, hot->broadcast));
 }
 
-static const Step *salt(Rewrite *rewrite, Layout layout, const Step *rows)
+/* Without a row id, all of a task's rows of one key are in one piece, so a side needs as many tasks as pieces. */
+static bool has_too_few_tasks(const Rewrite *rewrite, Layout layout, Side side)
+{
+    const SpecSide *of = &rewrite->spec->sides[side];
+    if (spec_row_id(rewrite->spec, side).count)
+        return false;
+    if (of->tasks)
+        return of->tasks < salt_table_most_pieces(rewrite->table, side);
+    return of->rows < (layout.side == SIDE_BOTH ? SMALL_GRID_SIDE_ROWS : SMALL_SIDE_ROWS);
+}
+
+static Step *salt(Rewrite *rewrite, Layout layout, const Step *rows)
 {
     Side side = rows->side;
     Step *step;
+    if (layout.side != side_other(side) && has_too_few_tasks(rewrite, layout, side)) {
+        rows = step = add(rewrite, STEP_DEAL, NAMED("dealt_", side), rows, NULL);
+        step->comment = "A row's piece goes by its task, and this side may have too few tasks.";
+    }
     if (layout.side == SIDE_BOTH) {
         step = add(rewrite, STEP_GRID, NAMED("salted_", side), rows, NULL);
         if (side == SIDE_LEFT)
@@ -169,42 +202,43 @@ static const Step *salt(Rewrite *rewrite, Layout layout, const Step *rows)
     return step;
 }
 
-/* Under a condition, whether a row matches is more than whether its key exists. A row with a copy that matched is in
- * `matches` at least as often as in `rows`, so the set operators keep or remove all of its duplicates. */
-static const Step *by_matches(Rewrite *rewrite, StepKind kind, const Step *rows, const Step *const salted[2])
+static Step *matches(Rewrite *rewrite, Side side, Step *const salted[2])
 {
-    Side side = rows->side;
-    Step *matches = add(rewrite, STEP_MATCHES, NAMED("matched_", side), salted[side], salted[side_other(side)]);
-    matches->comment = "A copied row has a match if any of its copies has one.";
-    return add(rewrite, kind, kind == STEP_EXCEPT_ALL ? NAMED("unmatched_", side) : "kept", rows, matches);
+    Step *step = add(rewrite, STEP_MATCHES, NAMED("matched_", side), salted[side], salted[side_other(side)]);
+    step->comment = "A copied row has a match if any of its copies has one.";
+    /* On keys alone, it is enough to know which hot keys the other side has. */
+    step->broadcast = rewrite->spec->condition ? SIDE_NONE : side_other(side);
+    salted[side]->marked = true;
+    return step;
 }
 
+/* One join of the query's own type, with no union, so that code keeps every column of the caller's as it is. */
 static void salted_join(Rewrite *rewrite, Layout layout)
 {
     const Spec *spec = rewrite->spec;
-    const Step *salted[2] = {input(rewrite, SIDE_LEFT), input(rewrite, SIDE_RIGHT)};
+    const Step *rows[2] = {input(rewrite, SIDE_LEFT), input(rewrite, SIDE_RIGHT)};
     if (layout.distinct_right)
-        salted[SIDE_RIGHT] = distinct_right(rewrite, salted[SIDE_RIGHT]);
-    Side first = layout.side == SIDE_RIGHT ? SIDE_RIGHT : SIDE_LEFT;
-    salted[first] = salt(rewrite, layout, salted[first]);
-    salted[side_other(first)] = salt(rewrite, layout, salted[side_other(first)]);
+        rows[SIDE_RIGHT] = distinct_right(rewrite, rows[SIDE_RIGHT]);
+    Side first = layout.side == SIDE_RIGHT ? SIDE_RIGHT : SIDE_LEFT, second = side_other(first);
+    Step *salted[2];
+    salted[first] = salt(rewrite, layout, rows[first]);
+    salted[second] = salt(rewrite, layout, rows[second]);
 
     if (spec_filters_left(spec) && layout.side != SIDE_LEFT) {
-        StepKind kind = spec->join_type == JOIN_LEFT_SEMI ? STEP_INTERSECT_ALL : STEP_EXCEPT_ALL;
-        by_matches(rewrite, kind, input(rewrite, SIDE_LEFT), salted);
+        StepKind kind = spec->join_type == JOIN_LEFT_SEMI ? STEP_KEEP_MATCHED : STEP_DROP_MATCHED;
+        add(rewrite, kind, "kept", rows[SIDE_LEFT], matches(rewrite, SIDE_LEFT, salted));
         return;
     }
+    const Step *matched[2] = {NULL, NULL};
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++)
+        if (layout.side != side && join_keeps_unmatched(spec->join_type, side))
+            matched[side] = matches(rewrite, side, salted);
     Step *joined = join(rewrite, "joined", salted[SIDE_LEFT], salted[SIDE_RIGHT]);
-    const Step *result = joined;
-    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
-        if (layout.side == side || !join_keeps_unmatched(spec->join_type, side))
-            continue;
-        joined->drops_unmatched_hot[side] = true;
-        joined->comment = "A copy that meets nothing is dropped: its row may have matched in another piece.";
-        const Step *unmatched = spec->condition ? by_matches(rewrite, STEP_EXCEPT_ALL, listed(rewrite, side), salted)
-                                                : unmatched_hot_rows(rewrite, side);
-        result = with_unmatched(rewrite, result, unmatched);
-    }
+    joined->hashed = layout.hashes_copies ? second : SIDE_NONE;
+    joined->matched[SIDE_LEFT] = matched[SIDE_LEFT];
+    joined->matched[SIDE_RIGHT] = matched[SIDE_RIGHT];
+    if (matched[SIDE_LEFT] || matched[SIDE_RIGHT])
+        joined->comment = "Of the copies that meet nothing, one is kept, and only if its row has no match at all.";
 }
 
 /* As the user stated it, right or wrong. */
@@ -236,13 +270,19 @@ static void two_stage_top(Rewrite *rewrite, Layout layout)
     add(rewrite, STEP_TOP, "ranked", partial, NULL);
 }
 
+static Step *attach_totals(Rewrite *rewrite, const char *name, const Step *rows)
+{
+    Step *totals = add(rewrite, STEP_AGGREGATE, "totals", rows, NULL);
+    totals->comment = "Unlike a window, an aggregate combines a hot key's rows before the shuffle.";
+    return add(rewrite, STEP_ATTACH, name, rows, totals);
+}
+
 static void aggregate_and_attach(Rewrite *rewrite)
 {
     const Step *cold = add(rewrite, STEP_WINDOW, "cold_windowed", unlisted(rewrite, SIDE_LEFT), NULL);
-    const Step *rows = listed(rewrite, SIDE_LEFT);
-    Step *totals = add(rewrite, STEP_AGGREGATE, "totals", rows, NULL);
-    totals->comment = "Unlike a window, an aggregate combines a hot key's rows before the shuffle.";
-    union_all(rewrite, "windowed", cold, add(rewrite, STEP_ATTACH, "hot_windowed", rows, totals));
+    Step *hot = attach_totals(rewrite, "hot_windowed", listed(rewrite, SIDE_LEFT));
+    hot->broadcast = SIDE_RIGHT;
+    union_all(rewrite, "windowed", cold, hot);
 }
 
 static void plain(Rewrite *rewrite)
@@ -288,6 +328,8 @@ Rewrite *rewrite_new(const Spec *spec, Layout layout, SaltTable table)
     case STRATEGY_REWRITE_WINDOW:
         if (spec->top.limit)
             two_stage_top(rewrite, layout);
+        else if (layout.every_key)
+            attach_totals(rewrite, "windowed", input(rewrite, SIDE_LEFT));
         else
             aggregate_and_attach(rewrite);
         break;
@@ -295,4 +337,35 @@ Rewrite *rewrite_new(const Spec *spec, Layout layout, SaltTable table)
         plain(rewrite);
     }
     return rewrite;
+}
+
+bool rewrite_has(const Rewrite *rewrite, StepKind kind)
+{
+    for (size_t i = 0; i < rewrite->step_count; i++)
+        if (rewrite->steps[i].kind == kind)
+            return true;
+    return false;
+}
+
+/* JOIN_UNKNOWN for a join of the query's own type. */
+static JoinType type_if_other(const Rewrite *rewrite, const Step *step)
+{
+    return step->kind == STEP_JOIN && step->join_type != rewrite->spec->join_type ? step->join_type : JOIN_UNKNOWN;
+}
+
+bool rewrite_serves(const Rewrite *rewrite, Layout layout, JoinType type)
+{
+    Spec spec = *rewrite->spec;
+    spec.join_type = type;
+    bool broadcasts_left = layout.strategy == STRATEGY_ISOLATE_BROADCAST && layout.side == SIDE_RIGHT;
+    if (spec_filters_left(&spec) ? broadcasts_left : layout.distinct_right)
+        return false;
+    g_autofree Rewrite *other = rewrite_new(&spec, layout, rewrite->table);
+    bool is_same = other->step_count == rewrite->step_count;
+    for (size_t i = 0; is_same && i < rewrite->step_count; i++) {
+        const Step *a = &rewrite->steps[i], *b = &other->steps[i];
+        is_same =
+            a->kind == b->kind && g_str_equal(a->name, b->name) && type_if_other(rewrite, a) == type_if_other(other, b);
+    }
+    return is_same;
 }

@@ -58,11 +58,13 @@ typedef enum {
     STEP_NON_NULL_KEYS, /* the others */
     STEP_DISTINCT_KEYS, /* one row for each key, NULL included, with only the key columns */
     STEP_UNMATCHED,     /* the rows of inputs[0] whose key joins none of inputs[1], which is broadcast */
+    STEP_DEAL,          /* the same rows, dealt round robin to rewrite_dealt_tasks */
 
-    /* A side's rows in, salted rows out. An unlisted row comes out once, with COLD_SALT. A listed one: */
-    STEP_SALT, /* once, with salts[piece_of_row]; the other side has one piece */
+    /* A side's rows in, salted rows out. An unlisted row comes out once, with COLD_SALT. A listed one has a
+     * piece: piece_of_row, or without a row id the number of its task modulo the pieces. It comes out: */
+    STEP_SALT, /* once, with salts[piece]; the other side has one piece */
     STEP_COPY, /* once for each of its key's salts; this side has one piece */
-    STEP_GRID, /* once for each piece j of the other side, with hot_key_salt(hot, side, piece_of_row, j) */
+    STEP_GRID, /* once for each piece j of the other side, with hot_key_salt(hot, side, piece, j) */
     /* These two ignore the table, and treat every row alike. */
     STEP_MANUAL_SALT, /* once, with the salt of spec->manual */
     STEP_MANUAL_COPY, /* once for each of 0 .. spec->manual.salts - 1 */
@@ -76,10 +78,12 @@ typedef enum {
     STEP_PAD,   /* a side's rows, as the query's result has them when nothing matches */
     STEP_UNION, /* of results, keeping duplicates */
 
-    /* Only under a spec->condition. */
-    STEP_MATCHES,       /* the salted rows of inputs[0] that join one of inputs[1] as in STEP_JOIN, without the salt */
-    STEP_EXCEPT_ALL,    /* as in SQL, of one side's rows */
-    STEP_INTERSECT_ALL, /* likewise */
+    /* A copy that meets nothing may have matched in another piece. Code tells rows by a mark, which is a digest of the
+     * columns that the join reads; the kernel, by their number. */
+    STEP_MATCHES,      /* the rows of inputs[0] with a copy that joins one of inputs[1] as in STEP_JOIN; for an
+ outer join, only copies without COLD_SALT count */
+    STEP_KEEP_MATCHED, /* the rows of inputs[0] that are among inputs[1], a STEP_MATCHES */
+    STEP_DROP_MATCHED, /* the others */
 
     /* Of spec->aggregates. Rows are grouped by key, NULL equal to NULL. */
     STEP_AGGREGATE,         /* the keys, then each aggregate */
@@ -87,7 +91,7 @@ typedef enum {
     STEP_FINAL_AGGREGATE,   /* as STEP_AGGREGATE, from partial rows: sums of sums, counts and distinct counts, min of
                                mins, max of maxes, union of sets, sum over count */
     STEP_WINDOW,            /* every row, then each aggregate of its key */
-    STEP_ATTACH,            /* the same, taking the aggregates from inputs[1], a STEP_AGGREGATE that is broadcast */
+    STEP_ATTACH,            /* the same, taking the aggregates from inputs[1], a STEP_AGGREGATE */
 
     /* Of spec->top. */
     STEP_TOP,         /* the rows whose rank within their key is at most the limit, then that rank */
@@ -102,13 +106,16 @@ struct Step {
     Side side;   /* whose rows come out; SIDE_BOTH for a join's result */
     bool salted; /* whether they come out with a salt */
 
-    /* STEP_SALT and STEP_GRID. None: spec_default_row_id of the input's columns, or the keys if that is empty too. */
-    Names row_id;
+    Names row_id; /* STEP_SALT and STEP_GRID; may be empty */
+    bool marked;  /* STEP_COPY and STEP_GRID: a STEP_MATCHES reads it */
 
     /* STEP_JOIN */
     JoinType join_type;
-    Side broadcast;              /* or SIDE_NONE */
-    bool drops_unmatched_hot[2]; /* by Side: of its unmatched rows, only those with COLD_SALT are returned */
+    Side broadcast; /* or SIDE_NONE; also of STEP_MATCHES and STEP_ATTACH */
+    Side hashed;    /* the side that a shuffled hash join builds on, or SIDE_NONE to leave the choice to Spark */
+    /* By Side: a STEP_MATCHES, if the side is copied and kept. An unmatched copy is then returned only if it is the
+     * first of its row, and the row is not among these. */
+    const Step *matched[2];
 
     const char *name;    /* for code: an identifier, unique in the rewrite */
     const char *comment; /* for code: why the step is there, or NULL */
@@ -128,13 +135,22 @@ static inline const Step *rewrite_result(const Rewrite *rewrite)
     return &rewrite->steps[rewrite->step_count - 1];
 }
 
+/* The most pieces that any key has on a side, and a multiple of that which is no less than the partitions. */
+int32_t salt_table_most_pieces(SaltTable table, Side side);
+int32_t rewrite_dealt_tasks(const Rewrite *rewrite, Side side);
+
 /* What fixes a plan's code. A refresh keeps it, and changes only the salt table. */
 typedef struct {
     Strategy strategy;
     Side side;           /* whose hot rows are spread; SIDE_BOTH for salt_2d; SIDE_NONE if no key is listed by design */
     bool distinct_right; /* a semi or anti join's right side is first cut down to its distinct keys */
+    bool hashes_copies;  /* salt: the copied side is small enough to be hashed in memory, so that nothing is sorted */
+    bool every_key;      /* rewrite_window with aggregates: all keys are treated as hot, so it needs no counts */
 } Layout;
 
 /* The operators of a layout that the planner allows for this spec. STRATEGY_NONE gives the plain query.
  * Release it with g_free. */
 Rewrite *rewrite_new(const Spec *spec, Layout layout, SaltTable table);
+bool rewrite_has(const Rewrite *rewrite, StepKind kind);
+/* Whether the steps are also those of another join type, once their joins are given that type. */
+bool rewrite_serves(const Rewrite *rewrite, Layout layout, JoinType type);

@@ -85,14 +85,3 @@ Names spec_row_id(const Spec *spec, Side side)
     }
     return row_id;
 }
-
-Names spec_default_row_id(const Spec *spec, Side side, Columns columns, Arena *arena)
-{
-    Names names = {arena_array(arena, const char *, columns.count), 0};
-    for (size_t i = 0; i < columns.count; i++) {
-        const Column *column = &columns.items[i];
-        if (type_is_hashable(column->type) && columns_find(spec->sides[side].keys, column->name) < 0)
-            names.items[names.count++] = column->name;
-    }
-    return names;
-}

@@ -31,7 +31,7 @@ typedef struct {
     int32_t tasks;        /* how many tasks make its rows; 0 if unknown */
     Columns keys;         /* this side's names for the keys, each with the type that Spark hashes */
     Columns columns;      /* all, in order; none if unknown */
-    Names row_id;         /* none: every hashable column but the keys */
+    Names row_id;         /* none: a row's piece goes by its task */
 } SpecSide;
 
 /* X(constant, name) */
@@ -135,9 +135,5 @@ int32_t spec_key_hash(const Spec *spec, const Value *key);
 const char *spec_distinct_column(const Spec *spec); /* that of the first count_distinct, or NULL */
 
 /* The columns whose hash spreads a side's rows: the column of a count_distinct or collect_set, so that each value
- * stays in one piece, or else its row_id. None: see spec_default_row_id. */
+ * stays in one piece, or else its row_id. It may have none. */
 Names spec_row_id(const Spec *spec, Side side);
-
-/* The columns whose hash spreads a side's rows when it has no row_id: those of `columns` that Spark can hash and
- * that are not keys, in order. The array is in `arena`. */
-Names spec_default_row_id(const Spec *spec, Side side, Columns columns, Arena *arena);

@@ -78,9 +78,11 @@ static bool get_code(Request *request, GError **error)
 {
     int language = request_query_choice(request, "lang", "pyspark|scala|sql", error);
     int embedded = language < 0 ? -1 : request_query_choice(request, "salts", "live|embedded", error);
-    g_autoptr(StoredPlan) stored = embedded < 0 ? NULL : load_plan(request, error);
+    int helpers = embedded < 0 ? -1 : request_query_choice(request, "helpers", HELPERS_CHOICES, error);
+    g_autoptr(StoredPlan) stored = helpers < 0 ? NULL : load_plan(request, error);
     g_autofree char *url = embedded ? NULL : salts_url(request);
-    return stored && reply_taken_text(request, TEXT_PLAIN, code_generate(stored->plan, (Language)language, url, error));
+    return stored && reply_taken_text(request, TEXT_PLAIN,
+                                      code_generate(stored->plan, (CodeOptions){language, url, helpers}, error));
 }
 
 static bool get_salts(Request *request, GError **error)
@@ -100,7 +102,7 @@ const Route plan_routes[] = {
     {"GET", "/v1/plans/{name}", get_plan, 0, "version format"},
     {"DELETE", "/v1/plans/{name}", delete_plan, ROUTE_WRITES, ""},
     {"GET", "/v1/plans/{name}/history", get_history, 0, PAGE_PARAMETERS},
-    {"GET", "/v1/plans/{name}/code", get_code, 0, "lang salts salts_url version"},
+    {"GET", "/v1/plans/{name}/code", get_code, 0, "helpers lang salts salts_url version"},
     {"GET", "/v1/plans/{name}/salts", get_salts, 0, "format version"},
     {0},
 };

@@ -1,6 +1,7 @@
 /* Each language is one template: a part for each kind of step, and the part "file" around them. */
 #include "service/code/code.h"
 
+#include "service/code/helpers.h"
 #include "service/code/template.h"
 #include "service/code/values.h"
 #include "service/plans/planner/planner.h"
@@ -11,124 +12,134 @@ static const char *const templates[] = {
     [LANGUAGE_SQL] = "service/code/templates/plan.sql.tmpl",
 };
 
-static const struct {
-    const char *part;
-    bool looks_up; /* in the salt table */
-} kinds[] = {
-    [STEP_INPUT] = {"input"},
-    [STEP_LISTED] = {"listed", true},
-    [STEP_UNLISTED] = {"unlisted", true},
-    [STEP_NULL_KEYS] = {"null_keys"},
-    [STEP_NON_NULL_KEYS] = {"non_null_keys"},
-    [STEP_DISTINCT_KEYS] = {"distinct_keys"},
-    [STEP_UNMATCHED] = {"unmatched"},
-    [STEP_SALT] = {"salt", true},
-    [STEP_COPY] = {"copy", true},
-    [STEP_GRID] = {"grid", true},
-    [STEP_JOIN] = {"join"},
-    [STEP_PAD] = {"pad"},
-    [STEP_UNION] = {"union"},
-    [STEP_MATCHES] = {"matches"},
-    [STEP_EXCEPT_ALL] = {"except_all"},
-    [STEP_INTERSECT_ALL] = {"intersect_all"},
-    [STEP_AGGREGATE] = {"aggregate"},
-    [STEP_PARTIAL_AGGREGATE] = {"partial_aggregate"},
-    [STEP_FINAL_AGGREGATE] = {"final_aggregate"},
-    [STEP_WINDOW] = {"window"},
-    [STEP_ATTACH] = {"attach"},
-    [STEP_TOP] = {"top"},
-    [STEP_PARTIAL_TOP] = {"partial_top"},
+static const char *const step_parts[] = {
+    [STEP_INPUT] = "input",
+    [STEP_LISTED] = "listed",
+    [STEP_UNLISTED] = "unlisted",
+    [STEP_NULL_KEYS] = "null_keys",
+    [STEP_NON_NULL_KEYS] = "non_null_keys",
+    [STEP_DISTINCT_KEYS] = "distinct_keys",
+    [STEP_UNMATCHED] = "unmatched",
+    [STEP_DEAL] = "deal",
+    [STEP_SALT] = "salt",
+    [STEP_COPY] = "copy",
+    [STEP_GRID] = "grid",
+    [STEP_JOIN] = "join",
+    [STEP_PAD] = "pad",
+    [STEP_UNION] = "union",
+    [STEP_MATCHES] = "matches",
+    [STEP_KEEP_MATCHED] = "keep_matched",
+    [STEP_DROP_MATCHED] = "drop_matched",
+    [STEP_AGGREGATE] = "aggregate",
+    [STEP_PARTIAL_AGGREGATE] = "partial_aggregate",
+    [STEP_FINAL_AGGREGATE] = "final_aggregate",
+    [STEP_WINDOW] = "window",
+    [STEP_ATTACH] = "attach",
+    [STEP_TOP] = "top",
+    [STEP_PARTIAL_TOP] = "partial_top",
 };
 
-static bool check_printable(const Plan *plan, Language language, GError **error)
+static bool check_sql(const Spec *spec, Helpers helpers, GError **error)
+{
+    if (helpers != HELPERS_EMBEDDED)
+        return fail(error, ERROR_USAGE, "SQL code is one query, and has no helpers to share");
+    if (spec->needs_on)
+        return fail(error, ERROR_BAD_INPUT,
+                    "a log cannot show all of an ON clause, and SQL code cannot take yours: check the spec's keys "
+                    "against your query, give any other terms as \"condition\", and add \"needs_on\": false");
+    for (Side side = SIDE_LEFT; side < spec_side_count(spec); side++)
+        if (!spec->sides[side].table)
+            return fail(error, ERROR_BAD_INPUT, "SQL code needs the %s side's \"table\"", side_name(side));
+    return true;
+}
+
+static bool check_printable(const Plan *plan, CodeOptions options, GError **error)
 {
     if (plan->layout.strategy == STRATEGY_MANUAL)
         return fail(error, ERROR_BAD_INPUT,
                     "a manual plan describes your own code, to be validated; for code, choose another strategy");
-    if (language == LANGUAGE_SQL && plan->spec->needs_on)
-        return fail(error, ERROR_BAD_INPUT,
-                    "a log cannot show all of an ON clause, and SQL code cannot take yours: check the spec's keys "
-                    "against your query, give any other terms as \"condition\", and add \"needs_on\": false");
-    for (Side side = SIDE_LEFT; side < spec_side_count(plan->spec) && language == LANGUAGE_SQL; side++) {
-        const SpecSide *of = &plan->spec->sides[side];
-        if (!of->table)
-            return fail(error, ERROR_BAD_INPUT, "SQL code needs the %s side's \"table\"", side_name(side));
-        if (!of->columns.count)
-            return fail(error, ERROR_BAD_INPUT,
-                        "SQL code needs the %s side's \"columns\", as in [{\"name\": \"id\", \"type\": \"bigint\"}]: "
-                        "add them to the spec, or use the probe's counts, which carry them",
-                        side_name(side));
-    }
-    return true;
+    const char *url = options.salts_url;
+    if (url && !(g_utf8_validate(url, -1, NULL) && g_regex_match_simple("^https?://\\S+\\z", url, 0, 0)))
+        return fail(error, ERROR_USAGE, "the salts' URL must be like http://HOST/v1/plans/NAME/salts");
+    return options.language != LANGUAGE_SQL || check_sql(plan->spec, options.helpers, error);
 }
 
-static void flag(json_t *flags, const char *name, bool holds)
+static json_t *print_steps(const Plan *plan, Language language, const json_t *file)
 {
-    json_object_set_new(flags, name, json_boolean(holds || json_is_true(json_object_get(flags, name))));
-}
-
-/* A file holds only the helpers that its steps call. */
-static void note_uses(json_t *file, const Plan *plan, const Step *step, const json_t *step_values)
-{
-    g_autofree char *uses_kind = g_strconcat("uses_", kinds[step->kind].part, NULL);
-    bool joins = step->kind == STEP_JOIN || step->kind == STEP_PAD;
-    bool joins_on_names = json_is_true(json_object_get(step_values, "on_names"));
-    bool finds_row_id = (step->kind == STEP_SALT || step->kind == STEP_GRID) && !step->row_id.count;
-    bool selects = joins && !joins_on_names && !plan->spec->on_expression;
-    flag(file, uses_kind, true);
-    flag(file, "uses_table", kinds[step->kind].looks_up);
-    flag(file, "uses_salts", step->salted);
-    flag(file, "uses_row_id", finds_row_id);
-    flag(file, "uses_other_columns", selects);
-    flag(file, "uses_quoted", finds_row_id || selects);
-    flag(file, "uses_window_spec", step->kind == STEP_WINDOW || step->kind == STEP_TOP);
-    flag(file, "uses_on",
-         (joins && !joins_on_names) || step->kind == STEP_UNMATCHED || step->kind == STEP_MATCHES ||
-             step->kind == STEP_ATTACH);
-    flag(file, "uses_same_salt",
-         json_is_true(json_object_get(step_values, "salted")) && step->inputs[1] && !joins_on_names);
-    flag(file, "uses_functions", !joins_on_names);
-}
-
-static json_t *print_step(const Plan *plan, const Step *step, Language language, const json_t *values)
-{
-    bool is_last = step == rewrite_result(plan->rewrite);
-    g_autofree char *text = template_render(templates[language], kinds[step->kind].part, language, values);
-    return json_pack("{sO ss? ss sb}", "name", json_object_get(values, "name"), "comment", step->comment, "text",
-                     g_strchomp(text), "is_result", is_last);
-}
-
-char *code_generate(const Plan *plan, Language language, const char *salts_url, GError **error)
-{
-    if (!check_printable(plan, language, error))
-        return NULL;
-    if (salts_url &&
-        !(g_utf8_validate(salts_url, -1, NULL) && g_regex_match_simple("^https?://\\S+\\z", salts_url, 0, 0)))
-        return fail_null(error, ERROR_USAGE, "the salts' URL must be like http://HOST/v1/plans/NAME/salts");
-    g_autoptr(json_t) file = values_of_plan(plan, language);
-    json_object_set_new(file, "hot_table", values_subquery_name(plan->spec, "hot_keys"));
-    json_object_update_missing_new(file, json_pack("{sb sb sb sb sb sb sb s[] s[]}", "uses_salt", false, "uses_copy",
-                                                   false, "uses_grid", false, "salts_url", false, "top", false,
-                                                   "decimal", false, "uses_table", false, "salts_text", "hot_keys"));
     json_t *steps = json_array();
     for (const Step *step = plan->rewrite->steps; step <= rewrite_result(plan->rewrite); step++) {
         if (step->kind == STEP_INPUT && language != LANGUAGE_SQL)
             continue;
         g_autoptr(json_t) values = values_of_step(plan, step, file, language);
-        note_uses(file, plan, step, values);
-        json_array_append_new(steps, print_step(plan, step, language, values));
+        g_autofree char *text = template_render(templates[language], step_parts[step->kind], language, values);
+        json_array_append_new(steps, json_pack("{sO ss? ss}", "name", json_object_get(values, "name"), "comment",
+                                               step->comment, "text", g_strchomp(text)));
     }
-    json_object_set_new(file, "steps", steps);
-    if (salts_url && json_is_true(json_object_get(file, "uses_table")))
-        json_object_set_new(file, "salts_url", json_string(salts_url));
-    flag(file, "uses_parser",
-         json_is_string(json_object_get(file, "salts_url")) || json_array_size(json_object_get(file, "salts_text")));
-    return template_render(templates[language], "file", language, file);
+    return steps;
+}
+
+/* Plans that share their helpers may share a package too, so each is named for itself. */
+static json_t *scala_object_name(const Plan *plan, Helpers helpers)
+{
+    g_autoptr(GString) name = g_string_new("Unskew");
+    if (helpers == HELPERS_IMPORTED && plan->name) {
+        g_string_append_c(name, '_');
+        for (const char *c = plan->name; *c; c++)
+            g_string_append_c(name, g_ascii_isalnum(*c) ? *c : '_');
+    }
+    return json_string(name->str);
+}
+
+static json_t *file_values(const Plan *plan, CodeOptions options)
+{
+    json_t *file = values_of_plan(plan, options.language);
+    bool fetches = json_is_true(json_object_get(file, "uses_table"));
+    json_object_update_new(file,
+                           json_pack("{ss? sb so ss ss}", "salts_url", fetches ? options.salts_url : NULL,
+                                     "imports_helpers", options.helpers == HELPERS_IMPORTED, "object_name",
+                                     scala_object_name(plan, options.helpers), "helper_imports", "", "helpers", ""));
+    json_object_set_new(file, "steps", print_steps(plan, options.language, file));
+    return file;
+}
+
+/* The file is printed once without its hot keys, to see which helpers it calls. */
+static void embed_helpers(json_t *file, Language language)
+{
+    g_autoptr(json_t) bare = json_copy(file);
+    json_object_set_new(bare, "hot_keys", json_array());
+    g_autofree char *code = template_render(templates[language], "file", language, bare);
+    EmbeddedHelpers helpers = helpers_for(language, code);
+    json_object_update_new(file,
+                           json_pack("{ss ss}", "helper_imports", helpers.imports, "helpers", helpers.definitions));
+    g_free(helpers.imports);
+    g_free(helpers.definitions);
+}
+
+static char *print_file(json_t *file, CodeOptions options)
+{
+    if (options.language != LANGUAGE_SQL && options.helpers == HELPERS_EMBEDDED)
+        embed_helpers(file, options.language);
+    return template_render(templates[options.language], "file", options.language, file);
+}
+
+char *code_generate(const Plan *plan, CodeOptions options, GError **error)
+{
+    if (!check_printable(plan, options, error))
+        return NULL;
+    if (options.helpers == HELPERS_ONLY)
+        return g_strdup(helpers_module(options.language));
+    g_autoptr(json_t) file = file_values(plan, options);
+    return print_file(file, options);
 }
 
 char *code_snippet(const json_t *spec_json, Language language)
 {
+    CodeOptions options = {language};
     g_autoptr(Spec) spec = planner_parse_spec(spec_json, NULL);
-    g_autoptr(Plan) plan = spec ? planner_plan(spec, NULL, NULL, NULL) : NULL;
-    return plan ? code_generate(plan, language, NULL, NULL) : NULL;
+    g_autoptr(Plan) plan = spec ? planner_plan_without_counts(spec, NULL) : NULL;
+    if (!plan || !check_printable(plan, options, NULL))
+        return NULL;
+    g_autoptr(json_t) file = file_values(plan, options);
+    json_object_set_new(file, "predicted_rows", json_null());
+    return print_file(file, options);
 }

@@ -1,33 +1,12 @@
 #include "service/code/values.h"
 
 #include "base/units.h"
-#include "service/code/template.h"
-#include "service/plans/planner/salts.h"
-
-#define EXPRESSIONS "service/code/templates/expressions.sql.tmpl"
-
-enum {
-    SALTS_PER_LINE = 8,
-    /* A JVM method holds 64 KiB of code and a string constant 64 KiB of text, so a large table is text, in parts. */
-    SCALA_MAX_LITERALS = 2000,
-    SCALA_TEXT_PART = 30000,
-    /* Spark's sum of a decimal has 10 more digits, and its avg 4 more; up to 15 in all, it averages in doubles. */
-    SUM_DIGITS = 10,
-    AVG_DIGITS = 4,
-    DOUBLE_DIGITS = 15,
-};
 
 static json_t *take_text(GString *text)
 {
     json_t *json = json_stringn(text->str, text->len);
     g_string_free(text, true);
     return json;
-}
-
-static json_t *expression(const char *part, const json_t *values)
-{
-    g_autofree char *text = template_render(EXPRESSIONS, part, LANGUAGE_SQL, values);
-    return json_string(g_strstrip(text));
 }
 
 static bool any_starts_with(Columns columns, const char *prefix)
@@ -39,54 +18,28 @@ static bool any_starts_with(Columns columns, const char *prefix)
 }
 
 /* Starts no known column's name. DataFrame code checks again when it runs, for those that the spec does not list. */
-static json_t *helper_prefix(const Spec *spec)
+static char *helper_prefix(const Spec *spec)
 {
-    GString *prefix = g_string_new("unskew_");
+    GString *prefix = g_string_new("_unskew_");
     const SpecSide *left = &spec->sides[SIDE_LEFT], *right = &spec->sides[SIDE_RIGHT];
     while (any_starts_with(left->columns, prefix->str) || any_starts_with(left->keys, prefix->str) ||
            any_starts_with(right->columns, prefix->str) || any_starts_with(right->keys, prefix->str))
-        g_string_prepend_c(prefix, '_');
-    return take_text(prefix);
+        g_string_append_c(prefix, '_');
+    return g_string_free(prefix, false);
 }
 
-static bool is_plain_name(const char *name)
+json_t *values_salt_name(const Spec *spec, const char *prefix, Side side)
 {
-    return g_regex_match_simple("^[A-Za-z_]\\w*\\z", name, G_REGEX_RAW, 0) && g_str_is_ascii(name);
+    return spec->on_expression ? json_sprintf("%ssalt_%s", prefix, side_name(side)) : json_sprintf("%ssalt", prefix);
 }
 
-/* As col() reads it. */
-static GString *reference(const char *name)
-{
-    GString *text = g_string_new(name);
-    if (is_plain_name(name))
-        return text;
-    g_string_replace(text, "`", "``", 0);
-    return g_string_append_c(g_string_prepend_c(text, '`'), '`');
-}
-
-static json_t *after_alias(const char *alias, const char *text)
-{
-    return take_text(g_string_append(g_string_append_c(reference(alias), '.'), text));
-}
-
-static json_t *qualified(const char *alias, const char *name)
-{
-    g_autoptr(GString) column = reference(name);
-    return after_alias(alias, column->str);
-}
-
-/* A column may not have the type that was inferred for it. try_cast then keeps the lookup from failing under ANSI. */
 static json_t *side_key(const Spec *spec, Side side, size_t index)
 {
     const Column *column = &spec->sides[side].keys.items[index];
-    bool casts = spec->key_source[index] != KEY_TYPE_STATED && column->type.kind != TYPE_STRING;
-    json_t *key = json_pack("{ss so ss sb sb sb si}", "column", column->name, "qualified",
-                            qualified(spec->sides[side].alias, column->name), "type", type_name(column->type), "binary",
-                            column->type.kind == TYPE_BINARY, "casts", casts, "null_safe", spec->null_safe[index],
-                            "index", (int)index);
-    json_object_set_new(key, "trims", json_boolean(look_up_trims(spec, index)));
-    json_object_set_new(key, "cast_sql", expression("try_cast", key));
-    return key;
+    return json_pack("{ss ss ss sb si}", "column", column->name, "type", type_name(column->type), "look_up_type",
+                     type_name(values_look_up_type(spec, index)), "trims",
+                     spec->operation == OPERATION_JOIN && values_look_up_type(spec, index).kind == TYPE_STRING, "index",
+                     (int)index);
 }
 
 static json_t *sql_alias(const char *alias)
@@ -99,155 +52,92 @@ static json_t *sql_alias(const char *alias)
     return take_text(text);
 }
 
-static json_t *side_values(const Spec *spec, Side side)
+static json_t *sql_table(const SpecSide *side)
+{
+    GString *table = g_string_new(NULL);
+    quote_sql_table(table, side->table ? side->table : "");
+    return take_text(table);
+}
+
+static bool condition_may_read(const char *condition, const char *column)
+{
+    g_autofree char *text = g_utf8_casefold(condition, -1), *name = g_utf8_casefold(column, -1);
+    return strchr(name, '`') || strstr(text, name);
+}
+
+/* The columns that a mark must cover; none, which stands for all, if they cannot be named. */
+static json_t *columns_read(const Spec *spec, const SpecSide *side)
+{
+    json_t *names = json_array();
+    if (spec->condition && (!side->columns.count || strchr(spec->condition, '*')))
+        return names;
+    for (size_t i = 0; i < side->keys.count; i++)
+        json_array_append_new(names, json_string(side->keys.items[i].name));
+    for (size_t i = 0; spec->condition && i < side->columns.count; i++) {
+        const char *name = side->columns.items[i].name;
+        if (condition_may_read(spec->condition, name))
+            json_array_append_new(names, json_string(name));
+    }
+    return names;
+}
+
+static json_t *side_values(const Spec *spec, Side side, const char *prefix)
 {
     const SpecSide *of = &spec->sides[side];
-    json_t *keys = json_array(), *names = json_array(), *plain_names = json_array(), *columns = json_array();
+    json_t *keys = json_array(), *names = json_array(), *unsafe_names = json_array();
     for (size_t i = 0; i < of->keys.count; i++) {
         const char *name = of->keys.items[i].name;
         json_array_append_new(keys, side_key(spec, side, i));
         if (columns_find(of->keys, name) == (int)i)
             json_array_append_new(names, json_string(name));
         if (!spec->null_safe[i])
-            json_array_append_new(plain_names, json_string(name));
+            json_array_append_new(unsafe_names, json_string(name));
     }
-    for (size_t i = 0; i < of->columns.count; i++)
-        json_array_append_new(columns, json_string(of->columns.items[i].name));
-    GString *table = g_string_new(NULL);
-    quote_sql_table(table, of->table ? of->table : "");
-    return json_pack("{ss ss so so so so so so so so}", "side", side_name(side), "alias", of->alias, "qualifier",
-                     after_alias(of->alias, ""), "all_columns", after_alias(of->alias, "*"), "alias_sql",
-                     sql_alias(of->alias), "table_sql", take_text(table), "keys", keys, "key_names", names,
-                     "unsafe_key_names", plain_names, "columns", columns);
+    return json_pack("{ss so so so so so so so}", "side", side_name(side), "alias_sql", sql_alias(of->alias),
+                     "table_sql", sql_table(of), "keys", keys, "key_names", names, "unsafe_key_names", unsafe_names,
+                     "columns_read", columns_read(spec, of), "salt", values_salt_name(spec, prefix, side));
 }
 
-static json_t *key_pairs(const json_t *left, const json_t *right)
+static json_t *key_pairs(const Spec *spec)
 {
     json_t *pairs = json_array();
-    const json_t *left_keys = json_object_get(left, "keys"), *right_keys = json_object_get(right, "keys");
-    for (size_t i = 0; i < json_array_size(left_keys); i++) {
-        json_t *left_key = json_array_get(left_keys, i);
-        json_array_append_new(pairs, json_pack("{sO sO sO}", "l", left_key, "r", json_array_get(right_keys, i),
-                                               "null_safe", json_object_get(left_key, "null_safe")));
-    }
+    for (size_t i = 0; i < spec_keys(spec).count; i++)
+        json_array_append_new(pairs, json_pack("{so so sb}", "l", side_key(spec, SIDE_LEFT, i), "r",
+                                               side_key(spec, SIDE_RIGHT, i), "null_safe", spec->null_safe[i]));
     return pairs;
 }
 
-/* The keys whose lookup is right only if the columns are as the plan assumes, which the code must then check. */
-static json_t *doubtful_keys(const Spec *spec)
+static json_t *table_column(const SpecSide *side, const char *name)
 {
-    json_t *keys = json_array();
-    const SpecSide *left = &spec->sides[SIDE_LEFT], *right = &spec->sides[spec_side_count(spec) - 1];
-    for (size_t i = 0; i < left->keys.count; i++) {
-        bool is_text = left->keys.items[i].type.kind == TYPE_STRING,
-             checked = left->columns.count && right->columns.count;
-        if (spec->key_source[i] != KEY_TYPE_STATED || (is_text && !checked))
-            json_array_append_new(keys,
-                                  json_pack("{s[ss]}", "names", left->keys.items[i].name, right->keys.items[i].name));
+    return json_pack("{ss so}", "column", name, "table_sql", sql_table(side));
+}
+
+/* The columns whose types SQL must check when it runs: keys that are looked up as text, and a count_distinct's. */
+static json_t *doubtful_columns(const Spec *spec)
+{
+    json_t *checks = json_array();
+    for (size_t i = 0; i < spec_keys(spec).count; i++) {
+        if (values_look_up_type(spec, i).kind != TYPE_STRING)
+            continue;
+        json_t *columns = json_array();
+        for (Side side = SIDE_LEFT; side < spec_side_count(spec); side++)
+            json_array_append_new(columns, table_column(&spec->sides[side], spec->sides[side].keys.items[i].name));
+        json_array_append_new(checks, json_pack("{so sb}", "columns", columns, "any_type", false));
     }
-    return keys;
+    if (spec_distinct_column(spec))
+        json_array_append_new(checks, json_pack("{s[o] sb}", "columns",
+                                                table_column(&spec->sides[SIDE_LEFT], spec_distinct_column(spec)),
+                                                "any_type", true));
+    return checks;
 }
 
-static void add_decimal_types(json_t *values, Type type)
+static json_t *join_values(const Spec *spec)
 {
-    Type sum = {TYPE_DECIMAL, MIN(type.precision + SUM_DIGITS, DECIMAL_MAX_PRECISION), type.scale};
-    Type avg = {TYPE_DECIMAL, type.precision + AVG_DIGITS, type.scale + AVG_DIGITS};
-    json_object_update_new(values, json_pack("{sb ss ss sb si}", "decimal", true, "sum_type", type_name(sum),
-                                             "avg_type", type_name(avg), "in_doubles", avg.precision <= DOUBLE_DIGITS,
-                                             "scale", type.scale));
-}
-
-/* Aggregates are SQL expressions in every language. */
-static void add_aggregate(json_t *plan_values, const Spec *spec, size_t index)
-{
-    const Aggregate *aggregate = &spec->aggregates[index];
-    const char *function = aggregate_names[aggregate->function];
-    const char *prefix = json_string_value(json_object_get(plan_values, "prefix"));
-    g_autofree char *part = g_strdup_printf("%spart_%zu", prefix, index + 1);
-    g_autofree char *part_rows = g_strdup_printf("%srows_%zu", prefix, index + 1);
-    g_autoptr(json_t) values =
-        json_pack("{ss ss? ss ss sb sb}", "function", function, "column", aggregate->column, "part", part, "part_rows",
-                  part_rows, "count_distinct", aggregate->function == AGGREGATE_COUNT_DISTINCT, "decimal", false);
-    Columns columns = spec->sides[SIDE_LEFT].columns;
-    int column = aggregate->column ? columns_find(columns, aggregate->column) : -1;
-    if (column >= 0 && columns.items[column].type.kind == TYPE_DECIMAL)
-        add_decimal_types(values, columns.items[column].type);
-
-    json_array_append_new(json_object_get(plan_values, "aggregates"),
-                          json_pack("{ss so so so}", "as", aggregate->as, "qualified",
-                                    qualified(spec->sides[SIDE_RIGHT].alias, aggregate->as), "sql",
-                                    expression("whole", values), "merge_sql", expression(function, values)));
-    json_t *partials = json_object_get(plan_values, "partials");
-    bool averages = aggregate->function == AGGREGATE_AVG;
-    json_array_append_new(partials,
-                          json_pack("{ss so}", "as", part, "sql", expression(averages ? "avg_sum" : "whole", values)));
-    if (averages)
-        json_array_append_new(partials, json_pack("{ss so}", "as", part_rows, "sql", expression("avg_rows", values)));
-}
-
-static json_t *top_values(const TopN *top)
-{
-    if (!top->limit)
-        return NULL;
-    json_t *order = json_array();
-    for (size_t i = 0; i < top->order_count; i++)
-        json_array_append_new(
-            order, json_pack("{ss sb}", "column", top->order_by[i].column, "descending", top->order_by[i].descending));
-    return json_pack("{ss so si ss}", "rank", rank_names[top->function], "order_by", order, "limit", top->limit, "as",
-                     top->as);
-}
-
-static json_t *salt_lines(const HotKey *hot)
-{
-    json_t *lines = json_array(), *line = NULL;
-    for (int32_t i = 0; hot->salts && i < hot_key_cells(hot); i++) {
-        if (i % SALTS_PER_LINE == 0)
-            json_array_append_new(lines, line = json_array());
-        json_array_append_new(line, json_integer(hot->salts[i]));
-    }
-    return lines;
-}
-
-static json_t *key_sql(Columns keys, const Value *key)
-{
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < keys.count; i++)
-        quote_sql_value(g_string_append(text, i ? ", " : ""), keys.items[i].type, key[i]);
-    return take_text(text);
-}
-
-static json_t *hot_key_values(const Plan *plan, Language language)
-{
-    Columns keys = spec_keys(plan->spec);
-    json_t *list = json_array();
-    for (const HotKey *hot = plan->table.items; hot < plan->table.items + plan->table.count; hot++) {
-        json_t *key = language == LANGUAGE_SQL ? key_sql(keys, hot->key) : salts_key_text(keys, hot->key);
-        json_array_append_new(list, json_pack("{so si si so}", "key", key, "left_pieces", hot->pieces[SIDE_LEFT],
-                                              "right_pieces", hot->pieces[SIDE_RIGHT], "salt_lines", salt_lines(hot)));
-    }
-    return list;
-}
-
-static bool too_large_for_scala(const Plan *plan)
-{
-    size_t literals = 0;
-    for (const HotKey *hot = plan->table.items; hot < plan->table.items + plan->table.count; hot++) {
-        literals += hot_key_cells(hot) + 4;
-        for (size_t i = 0; i < spec_keys(plan->spec).count; i++)
-            literals += 1 + hot->key[i].length / 10;
-    }
-    return literals > SCALA_MAX_LITERALS;
-}
-
-static json_t *salts_as_text(const Plan *plan)
-{
-    g_autoptr(json_t) salts = salts_to_json(plan);
-    char *text = json_dumps(salts, JSON_COMPACT | JSON_ENSURE_ASCII);
-    json_t *parts = json_array();
-    for (size_t done = 0, length = strlen(text); done < length; done += SCALA_TEXT_PART)
-        json_array_append_new(parts, json_stringn(text + done, MIN(length - done, SCALA_TEXT_PART)));
-    free(text);
-    return parts;
+    const char *condition = spec->condition;
+    return json_pack("{sb sb sb sb ss? sb s[ss]}", "two_sides", spec->operation == OPERATION_JOIN, "on_names",
+                     !spec->on_expression, "needs_on", spec->needs_on, "filters_left", spec_filters_left(spec),
+                     "condition", condition, "condition_has_comment", condition && strstr(condition, "--"), "aliases",
+                     spec->sides[SIDE_LEFT].alias, spec->sides[SIDE_RIGHT].alias);
 }
 
 static json_t *heading_values(const Plan *plan)
@@ -264,20 +154,15 @@ static json_t *heading_values(const Plan *plan)
 json_t *values_of_plan(const Plan *plan, Language language)
 {
     const Spec *spec = plan->spec;
-    json_t *values = heading_values(plan), *left = side_values(spec, SIDE_LEFT), *right = side_values(spec, SIDE_RIGHT);
-    json_object_update_new(values, json_pack("{so so so so sb sb ss? sb so* s[] s[]}", "pairs", key_pairs(left, right),
-                                             "left", left, "right", right, "prefix", helper_prefix(spec), "two_sides",
-                                             spec->operation == OPERATION_JOIN, "on_expression", spec->on_expression,
-                                             "condition", spec->condition, "condition_has_comment",
-                                             spec->condition && strstr(spec->condition, "--"), "top",
-                                             top_values(&spec->top), "aggregates", "partials"));
-    json_object_set_new(values, "doubtful_keys", doubtful_keys(spec));
-    json_object_set_new(values, "trims_keys", json_boolean(look_up_trims_any(spec)));
-    for (size_t i = 0; i < spec->aggregate_count; i++)
-        add_aggregate(values, spec, i);
-    if (language == LANGUAGE_SCALA && too_large_for_scala(plan))
-        json_object_set_new(values, "salts_text", salts_as_text(plan));
-    else
-        json_object_set_new(values, "hot_keys", hot_key_values(plan, language));
+    g_autofree char *prefix = helper_prefix(spec);
+    json_t *values = json_pack("{ss so so so so so sb}", "prefix", prefix, "pairs", key_pairs(spec), "left",
+                               side_values(spec, SIDE_LEFT, prefix), "right", side_values(spec, SIDE_RIGHT, prefix),
+                               "doubtful", doubtful_columns(spec), "hot_table", values_subquery_name(spec, "hot_keys"),
+                               "trims_keys", look_up_trims_any(spec));
+    json_object_update_new(values, heading_values(plan));
+    json_object_update_new(values, join_values(spec));
+    json_object_update_new(values, values_of_steps(plan, prefix));
+    json_object_update_new(values, values_of_aggregates(spec, prefix));
+    json_object_update_new(values, values_of_salts(plan, language));
     return values;
 }

@@ -38,70 +38,115 @@ static json_t *step_name(const Spec *spec, const Step *step, Language language)
     return values_subquery_name(spec, name);
 }
 
-static json_t *row_id(const Spec *spec, const Step *step, Language language)
+/* As the helpers name them. */
+static const char *side_constant(Side side)
 {
-    if (step->row_id.count || language != LANGUAGE_SQL || step->side > SIDE_RIGHT)
-        return names_to_json(step->row_id);
-    g_autoptr(Arena) arena = arena_new();
-    return names_to_json(spec_default_row_id(spec, step->side, spec->sides[step->side].columns, arena));
+    return side == SIDE_RIGHT ? "RIGHT" : "LEFT";
 }
 
-/* Where one column of the result comes from: the left, the right, the first of the two that is not NULL, or nowhere. */
-static void add_column(json_t *columns, const char *name, const bool from[2])
+static json_t *side_of_plan(const json_t *of_plan, Side side)
 {
-    json_array_append_new(
-        columns, json_pack("{ss sb sb}", "column", name, "from_left", from[SIDE_LEFT], "from_right", from[SIDE_RIGHT]));
+    return json_object_get(of_plan, side_name(side));
 }
 
-/* A join on names has each key once, and first. `present` says which sides' rows are at hand. */
-static json_t *result_columns(const Spec *spec, const bool present[2])
+static json_t *join_values(const Spec *spec, const Step *step, const json_t *of_plan, Language language)
 {
-    json_t *columns = json_array();
-    bool key_from[2] = {present[SIDE_LEFT] && spec->join_type != JOIN_RIGHT_OUTER,
-                        present[SIDE_RIGHT] && join_keeps_unmatched(spec->join_type, SIDE_RIGHT)};
-    Columns spelling = spec->sides[spec->join_type == JOIN_RIGHT_OUTER ? SIDE_RIGHT : SIDE_LEFT].columns;
-    for (size_t i = 0; i < spec_keys(spec).count && spelling.count && !spec->on_expression; i++)
-        add_column(columns, spelling.items[columns_find(spelling, spec_keys(spec).items[i].name)].name, key_from);
-    for (Side side = SIDE_LEFT; side <= (spec_filters_left(spec) ? SIDE_LEFT : SIDE_RIGHT); side++) {
-        const SpecSide *of = &spec->sides[side];
-        bool from[2] = {false, false};
-        from[side] = present[side];
-        for (size_t i = 0; i < of->columns.count; i++)
-            if (spec->on_expression || columns_find(of->keys, of->columns.items[i].name) < 0)
-                add_column(columns, of->columns.items[i].name, from);
-    }
-    return columns;
-}
-
-static json_t *join_values(const Spec *spec, const Step *step)
-{
-    bool pads = step->kind == STEP_PAD;
-    JoinType type = pads ? spec->join_type : step->join_type;
-    bool present[2] = {!pads || step->inputs[0]->side == SIDE_LEFT, !pads || step->inputs[0]->side == SIDE_RIGHT};
-    bool drops = step->drops_unmatched_hot[SIDE_LEFT] || step->drops_unmatched_hot[SIDE_RIGHT];
+    JoinType type = step->kind == STEP_PAD ? spec->join_type : step->join_type;
     g_autofree char *keywords = g_strdelimit(g_ascii_strup(join_type_name(type), -1), "_", ' ');
-    return json_pack("{ss ss sb sb sb sb sb sb sb sb so}", "how", join_type_name(type), "how_sql", keywords, "on_names",
-                     !spec->on_expression && !drops && type == spec->join_type, "pads_left", pads && present[SIDE_LEFT],
-                     "broadcasts_left", step->broadcast == SIDE_LEFT, "broadcasts_right", step->broadcast == SIDE_RIGHT,
-                     "drops_left", step->drops_unmatched_hot[SIDE_LEFT], "drops_right",
-                     step->drops_unmatched_hot[SIDE_RIGHT], "keys_from_both", spec->join_type == JOIN_FULL_OUTER,
-                     "keys_from_right", spec->join_type == JOIN_RIGHT_OUTER, "result_columns",
-                     result_columns(spec, present));
+    json_t *sides = json_array(), *matched = json_array();
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT && step->kind == STEP_JOIN; side++) {
+        const Step *rows = step->inputs[side];
+        json_array_append_new(sides, json_pack("{so ss sO sb sb sb}", "rows", step_name(spec, rows, language), "SIDE",
+                                               side_constant(side), "of", side_of_plan(of_plan, side), "is_broadcast",
+                                               step->broadcast == side, "is_hashed", step->hashed == side, "is_keys",
+                                               rows->kind == STEP_DISTINCT_KEYS));
+        if (step->matched[side])
+            json_array_append_new(matched,
+                                  json_pack("{so ss sO sO}", "rows", step_name(spec, step->matched[side], language),
+                                            "SIDE", side_constant(side), "of", side_of_plan(of_plan, side), "against",
+                                            side_of_plan(of_plan, side_other(side))));
+    }
+    return json_pack("{ss ss so sb so sb sb sb sb sb}", "how", join_type_name(type), "how_sql", keywords,
+                     "joined_sides", sides, "has_matched", json_array_size(matched) > 0, "matched", matched,
+                     "has_other_type", type != spec->join_type, "takes_keys_itself",
+                     type != spec->join_type && !spec->on_expression, "pads_left", step->inputs[0]->side == SIDE_LEFT,
+                     "keys_from_both", spec->join_type == JOIN_FULL_OUTER, "keys_from_right",
+                     spec->join_type == JOIN_RIGHT_OUTER);
 }
 
 json_t *values_of_step(const Plan *plan, const Step *step, const json_t *of_plan, Language language)
 {
     const Spec *spec = plan->spec;
     const Step *first = step->inputs[0];
-    Side side = (first ? first : step)->side == SIDE_RIGHT ? SIDE_RIGHT : SIDE_LEFT;
+    Side side = (first ? first : step)->side == SIDE_RIGHT ? SIDE_RIGHT : SIDE_LEFT, other = side_other(side);
+    const Step *other_input = spec->operation == OPERATION_JOIN ? &plan->rewrite->steps[other] : NULL;
     json_t *values = json_copy((json_t *)of_plan);
-    json_object_update_new(values, json_pack("{so so* so* sO sO sb so}", "name", step_name(spec, step, language),
-                                             "input", step_name(spec, first, language), "second_input",
-                                             step_name(spec, step->inputs[1], language), "own",
-                                             json_object_get(of_plan, side_name(side)), "other",
-                                             json_object_get(of_plan, side_name(side_other(side))), "salted",
-                                             first && first->salted, "row_id", row_id(spec, step, language)));
+    json_object_update_new(values, json_pack("{so so* so* so*}", "name", step_name(spec, step, language), "input",
+                                             step_name(spec, first, language), "second_input",
+                                             step_name(spec, step->inputs[1], language), "other_input",
+                                             step_name(spec, other_input, language)));
+    json_object_update_new(values, json_pack("{sO sO ss ss}", "own", side_of_plan(of_plan, side), "other",
+                                             side_of_plan(of_plan, other), "SIDE", side_constant(side), "OTHER_SIDE",
+                                             side_constant(other)));
+    json_object_update_new(values, json_pack("{sb sb sb sb so si}", "salted", first && first->salted, "marked",
+                                             step->marked, "broadcasts", step->broadcast != SIDE_NONE, "has_row_id",
+                                             step->row_id.count > 0, "row_id", names_to_json(step->row_id), "tasks",
+                                             rewrite_dealt_tasks(plan->rewrite, side)));
     if (step->kind == STEP_JOIN || step->kind == STEP_PAD)
-        json_object_update_new(values, join_values(spec, step));
+        json_object_update_new(values, join_values(spec, step, of_plan, language));
     return values;
+}
+
+/* The columns that a step's rows hold in SQL beyond the query's own. */
+static void add_helper_columns(json_t *names, const Spec *spec, const Step *step, const char *prefix)
+{
+    const char *side = side_name(step->side);
+    if (step->kind == STEP_JOIN) {
+        add_helper_columns(names, spec, step->inputs[SIDE_LEFT], prefix);
+        if (!spec_filters_left(spec))
+            add_helper_columns(names, spec, step->inputs[SIDE_RIGHT], prefix);
+        /* USING has merged the salts, and the right one came last. */
+        if (!spec_filters_left(spec) && !spec->on_expression && step->inputs[SIDE_RIGHT]->salted)
+            json_array_remove(names, json_array_size(names) - 1);
+        for (Side each = SIDE_LEFT; each <= SIDE_RIGHT; each++)
+            if (step->matched[each])
+                json_array_append_new(names, json_sprintf("%slone_%s", prefix, side_name(each)));
+    }
+    if (step->kind == STEP_TOP || step->kind == STEP_PARTIAL_TOP)
+        add_helper_columns(names, spec, step->inputs[0], prefix);
+    if (step->kind == STEP_PARTIAL_TOP)
+        json_array_append_new(names, json_sprintf("%srank", prefix));
+    if (step->marked)
+        json_array_append_new(names, json_sprintf("%smark_%s", prefix, side));
+    if (step->kind == STEP_GRID)
+        json_array_append_new(names, json_sprintf("%sline_%s", prefix, side));
+    if (step->kind == STEP_GRID || step->kind == STEP_COPY)
+        json_array_append_new(names, json_sprintf("%scopy_%s", prefix, side));
+    if (step->kind == STEP_GRID || step->kind == STEP_COPY || step->kind == STEP_SALT)
+        json_array_append_new(names, values_salt_name(spec, prefix, step->side));
+}
+
+/* The plan's own first. */
+static json_t *join_types_served(const Plan *plan)
+{
+    json_t *names = json_pack("[s]", join_type_name(plan->spec->join_type));
+    for (JoinType type = JOIN_INNER; type <= JOIN_LEFT_ANTI; type++)
+        if (type != plan->spec->join_type && rewrite_serves(plan->rewrite, plan->layout, type))
+            json_array_append_new(names, json_string(join_type_name(type)));
+    return names;
+}
+
+json_t *values_of_steps(const Plan *plan, const char *prefix)
+{
+    const Rewrite *rewrite = plan->rewrite;
+    bool grids = rewrite_has(rewrite, STEP_GRID), salts = grids || rewrite_has(rewrite, STEP_SALT);
+    bool windows = rewrite_has(rewrite, STEP_WINDOW) || rewrite_has(rewrite, STEP_TOP);
+    json_t *columns = json_array();
+    add_helper_columns(columns, plan->spec, rewrite_result(rewrite), prefix);
+    return json_pack("{sb sb sb sb sb sb sb so sb so}", "changes_query", plan->layout.strategy != STRATEGY_NONE,
+                     "uses_grid", grids, "uses_salts", salts, "uses_table", salts || rewrite_has(rewrite, STEP_LISTED),
+                     "uses_window", windows, "unions", rewrite_has(rewrite, STEP_UNION), "needs_batch",
+                     rewrite_has(rewrite, STEP_MATCHES) || rewrite_has(rewrite, STEP_UNMATCHED), "join_types",
+                     join_types_served(plan), "has_helper_columns", json_array_size(columns) > 0, "helper_columns",
+                     columns);
 }

@@ -53,6 +53,7 @@ static void append_code(GString *out, const char *path, const Spec *spec)
         "on_expression", spec->on_expression, "condition", spec->condition ?: "", "left_alias",
         spec->sides[SIDE_LEFT].alias, "right_alias", is_join ? spec->sides[SIDE_RIGHT].alias : "", "aggregates",
         describe_aggregates(spec), "top", describe_top(&spec->top));
+    json_object_set_new(values, "needs_on", json_boolean(spec->needs_on));
     template_append(out, path, NULL, LANGUAGE_PYSPARK, values);
 }
 
@@ -66,7 +67,7 @@ GString *validation_code_sampler(const Spec *spec)
 GString *validation_code_check(const Plan *plan, GError **error)
 {
     bool is_manual = plan->spec->strategy == STRATEGY_MANUAL;
-    g_autofree char *rewrite = is_manual ? g_strdup("") : code_generate(plan, LANGUAGE_PYSPARK, NULL, error);
+    g_autofree char *rewrite = is_manual ? g_strdup("") : code_generate(plan, (CodeOptions){LANGUAGE_PYSPARK}, error);
     if (!rewrite)
         return NULL;
     GString *code = g_string_new(rewrite);

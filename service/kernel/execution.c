@@ -15,6 +15,8 @@ void execution_free(Execution *execution)
         g_free(execution->relations[i].slices);
         g_free(execution->partitions[i]);
     }
+    g_free(execution->is_matched[SIDE_LEFT]);
+    g_free(execution->is_matched[SIDE_RIGHT]);
     arena_free(execution->scratch);
     g_free(execution);
 }
@@ -49,6 +51,13 @@ static void filter_rows(Execution *execution, const Step *step, Relation *out)
     }
 }
 
+static void same_rows(Execution *execution, const Step *step, Relation *out)
+{
+    const Relation *in = step_rows(execution, step->inputs[0]);
+    for (size_t i = 0; i < in->count; i++)
+        relation_add(out, in->slices[i]);
+}
+
 Relation *step_rows(Execution *execution, const Step *step)
 {
     static void (*const makers[])(Execution *, const Step *, Relation *) = {
@@ -58,15 +67,16 @@ Relation *step_rows(Execution *execution, const Step *step)
         [STEP_NULL_KEYS] = filter_rows,
         [STEP_NON_NULL_KEYS] = filter_rows,
         [STEP_DISTINCT_KEYS] = distinct_key_rows,
-        [STEP_UNMATCHED] = join_filter_rows,
+        [STEP_UNMATCHED] = unmatched_rows,
+        [STEP_DEAL] = same_rows,
         [STEP_SALT] = salt_rows,
         [STEP_COPY] = salt_rows,
         [STEP_GRID] = salt_rows,
         [STEP_MANUAL_SALT] = salt_rows,
         [STEP_MANUAL_COPY] = salt_rows,
-        [STEP_MATCHES] = join_filter_rows,
-        [STEP_EXCEPT_ALL] = multiset_rows,
-        [STEP_INTERSECT_ALL] = multiset_rows,
+        [STEP_MATCHES] = matching_rows,
+        [STEP_KEEP_MATCHED] = rows_by_matches,
+        [STEP_DROP_MATCHED] = rows_by_matches,
         [STEP_AGGREGATE] = aggregate_rows,
         [STEP_PARTIAL_AGGREGATE] = aggregate_rows,
         [STEP_FINAL_AGGREGATE] = aggregate_rows,

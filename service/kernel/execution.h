@@ -16,8 +16,9 @@ typedef struct {
     Fingerprint fingerprint; /* of them all */
     uint32_t count;
     KeyId key;
-    int32_t salt;      /* COLD_SALT before any salting */
-    int32_t partition; /* set by a shuffle */
+    int32_t salt;           /* COLD_SALT before any salting */
+    int32_t partition : 31; /* set by a shuffle */
+    bool is_extra_copy : 1; /* of rows whose first copy has another salt */
 } RowSlice;
 
 typedef struct Accumulator Accumulator;
@@ -59,6 +60,7 @@ typedef struct {
 
     /* Over all batches. */
     PartitionRows *partitions[REWRITE_MAX_STEPS]; /* by step; NULL unless it shuffles */
+    bool *is_matched[2]; /* by Side and Row: found by the side's STEP_MATCHES; NULL until it runs */
     int64_t rows;
     int64_t matched_rows[2], unmatched_rows[2]; /* by Side, in all joins */
 } Execution;

@@ -13,17 +13,7 @@ static Names row_id_of(Program *program, const Step *step)
     const Spec *spec = program->spec;
     if (step->kind == STEP_MANUAL_SALT)
         return (Names){arena_copy(program->arena, &spec->manual.column, 1, sizeof(char *)), 1};
-    if (step->row_id.count)
-        return step->row_id;
-    Names names =
-        spec_default_row_id(spec, step->side, program->inputs->sides[step->side].sample->columns, program->arena);
-    if (names.count)
-        return names;
-    Columns keys = spec->sides[step->side].keys;
-    names = (Names){arena_array(program->arena, const char *, keys.count), keys.count};
-    for (size_t i = 0; i < keys.count; i++)
-        names.items[i] = keys.items[i].name;
-    return names;
+    return step->row_id;
 }
 
 static bool bind_salt(Program *program, const Step *step, GError **error)

@@ -60,52 +60,11 @@ void distinct_key_rows(Execution *execution, const Step *step, Relation *out)
         out->slices[i] = slice_new(execution, step->side, out->slices[i].key, out->slices[i].rows, 1);
 }
 
-static int by_fingerprint(const void *a, const void *b, void *fingerprints)
-{
-    return COMPARE(((const Fingerprint *)fingerprints)[*(const Row *)a],
-                   ((const Fingerprint *)fingerprints)[*(const Row *)b]);
-}
-
 static Row *sorted_rows(Execution *execution, const RowSlice *slice, GCompareDataFunc compare, const void *data)
 {
     Row *rows = arena_copy(execution->scratch, slice->rows, slice->count, sizeof(Row));
     g_qsort_with_data(rows, (int)slice->count, sizeof(Row), compare, (void *)data);
     return rows;
-}
-
-/* Pairs equal rows off one to one, and keeps those of `slice` that were paired (INTERSECT ALL) or were not. */
-static RowSlice pair_off(Execution *execution, const Step *step, const RowSlice *slice, const RowSlice *other)
-{
-    const Fingerprint *fingerprints = execution->inputs->sides[step->side].fingerprints;
-    Row *rows = sorted_rows(execution, slice, by_fingerprint, fingerprints);
-    const Row *others = sorted_rows(execution, other, by_fingerprint, fingerprints);
-    uint32_t kept = 0;
-    for (uint32_t i = 0, j = 0; i < slice->count; i++) {
-        while (j < other->count && fingerprints[others[j]] < fingerprints[rows[i]])
-            j++;
-        bool is_paired = j < other->count && fingerprints[others[j]] == fingerprints[rows[i]];
-        j += is_paired;
-        if (is_paired == (step->kind == STEP_INTERSECT_ALL))
-            rows[kept++] = rows[i];
-    }
-    return slice_new(execution, step->side, slice->key, rows, kept);
-}
-
-void multiset_rows(Execution *execution, const Step *step, Relation *out)
-{
-    Relation first = {0}, second = {0};
-    gather(execution, step->inputs[0], false, &first);
-    gather(execution, step->inputs[1], false, &second);
-    for (size_t i = 0, j = 0; i < first.count; i++) {
-        while (j < second.count && second.slices[j].key < first.slices[i].key)
-            j++;
-        bool has_other = j < second.count && second.slices[j].key == first.slices[i].key;
-        RowSlice kept = pair_off(execution, step, &first.slices[i], has_other ? &second.slices[j] : &(RowSlice){0});
-        if (kept.count)
-            relation_add(out, kept);
-    }
-    g_free(first.slices);
-    g_free(second.slices);
 }
 
 static int compare_in_order(const Program *program, Row a, Row b)

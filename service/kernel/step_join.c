@@ -129,6 +129,19 @@ static inline RowSlice select_rows(const Join *join, Side side, size_t index, bo
     return slice_new(join->execution, side, slice->key, rows, count);
 }
 
+/* The rows of a slice that a STEP_MATCHES found, or else the others. The result may be empty. */
+static RowSlice select_by_matches(Execution *execution, const Step *matches, const RowSlice *slice, bool matched)
+{
+    step_rows(execution, matches);
+    const bool *is_matched = execution->is_matched[matches->side];
+    Row *rows = arena_array(execution->scratch, Row, slice->count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < slice->count; i++)
+        if (is_matched[slice->rows[i]] == matched)
+            rows[count++] = slice->rows[i];
+    return slice_new(execution, matches->side, slice->key, rows, count);
+}
+
 /* What a side returns by itself: the matched rows of a semi join, or the unmatched ones of an outer or anti join. */
 static void emit_side(const Join *join, const Step *step, Side side)
 {
@@ -139,9 +152,11 @@ static void emit_side(const Join *join, const Step *step, Side side)
         const RowSlice *slice = &join->sides[side]->slices[i];
         execution->matched_rows[side] += join->matches[side][i].count;
         execution->unmatched_rows[side] += slice->count - join->matches[side][i].count;
-        if (!returns_rows || (!is_semi && step->drops_unmatched_hot[side] && slice->salt != COLD_SALT))
+        if (!returns_rows || (step->matched[side] && slice->is_extra_copy))
             continue;
         RowSlice selected = select_rows(join, side, i, is_semi);
+        if (selected.count && step->matched[side] && program_hot_key(execution->program, slice->key))
+            selected = select_by_matches(execution, step->matched[side], &selected, false);
         if (selected.count)
             count_written(join, slice, emit_padded(execution, side, &selected));
     }
@@ -162,13 +177,13 @@ void join_emit(Execution *execution, const Step *step)
     emit_side(&join, step, SIDE_RIGHT);
 }
 
-void join_filter_rows(Execution *execution, const Step *step, Relation *out)
+/* The rows of inputs[0] that have a partner in inputs[1], or else the others. */
+static void filter_by_partners(Execution *execution, const Step *step, bool wants_matches, Relation *out)
 {
     Side side = step->inputs[0]->side;
-    bool wants_matches = step->kind == STEP_MATCHES;
     Join join = {execution, .by_salt = wants_matches && step->inputs[0]->salted && step->inputs[1]->salted,
                  .predicate = wants_matches ? execution->program->predicate : NULL,
-                 .partitions = wants_matches ? step_partitions(execution, step) : NULL};
+                 .partitions = wants_matches && step->broadcast == SIDE_NONE ? step_partitions(execution, step) : NULL};
     join.sides[side] = step_rows(execution, step->inputs[0]);
     join.sides[side_other(side)] = step_rows(execution, step->inputs[1]);
     place_slices(&join, SIDE_LEFT, false);
@@ -179,7 +194,40 @@ void join_filter_rows(Execution *execution, const Step *step, Relation *out)
         if (!selected.count)
             continue;
         count_written(&join, &join.sides[side]->slices[i], selected.count);
-        selected.salt = COLD_SALT;
+        selected.salt = join.sides[side]->slices[i].salt;
         relation_add(out, selected);
+    }
+}
+
+void unmatched_rows(Execution *execution, const Step *step, Relation *out)
+{
+    filter_by_partners(execution, step, false, out);
+}
+
+void matching_rows(Execution *execution, const Step *step, Relation *out)
+{
+    filter_by_partners(execution, step, true, out);
+    bool **is_matched = &execution->is_matched[step->side];
+    if (!*is_matched)
+        *is_matched = g_new0(bool, inputs_total_rows(execution->inputs, step->side) + 1);
+    const Row *last_marked = NULL; /* a whole slice's copies follow one another */
+    bool only_hot = !spec_filters_left(execution->program->spec);
+    for (size_t i = 0; i < out->count; i++) {
+        const RowSlice *slice = &out->slices[i];
+        if (only_hot && slice->salt == COLD_SALT)
+            continue;
+        for (uint32_t j = 0; j < slice->count && slice->rows != last_marked; j++)
+            (*is_matched)[slice->rows[j]] = true;
+        last_marked = slice->rows;
+    }
+}
+
+void rows_by_matches(Execution *execution, const Step *step, Relation *out)
+{
+    const Relation *in = step_rows(execution, step->inputs[0]);
+    for (size_t i = 0; i < in->count; i++) {
+        RowSlice kept = select_by_matches(execution, step->inputs[1], &in->slices[i], step->kind == STEP_KEEP_MATCHED);
+        if (kept.count)
+            relation_add(out, kept);
     }
 }

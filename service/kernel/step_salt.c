@@ -42,6 +42,12 @@ static void add_salted(const Salter *salter, RowSlice slice, int32_t salt)
     relation_add(salter->out, slice);
 }
 
+static void add_copy(const Salter *salter, RowSlice slice, int32_t number, int32_t salt)
+{
+    slice.is_extra_copy = number > 0;
+    add_salted(salter, slice, salt);
+}
+
 static void add_piece(const Salter *salter, const HotKey *hot, RowSlice piece, int32_t number)
 {
     const Step *step = salter->step;
@@ -52,13 +58,17 @@ static void add_piece(const Salter *salter, const HotKey *hot, RowSlice piece, i
         add_salted(salter, piece, hot->salts[number]);
     } else {
         for (int32_t other = 0; other < hot->pieces[side_other(step->side)]; other++)
-            add_salted(salter, piece, hot_key_salt(hot, step->side, number, other));
+            add_copy(salter, piece, other, hot_key_salt(hot, step->side, number, other));
     }
 }
 
 /* Without `hot`, a piece is 0 for a NULL salt, and otherwise the salt, which may be negative, plus their number. */
-static inline uint32_t piece_of(const Salter *salter, const HotKey *hot, Row row)
+static inline uint32_t piece_of(const Salter *salter, const HotKey *hot, const RowSlice *slice, uint32_t place)
 {
+    /* A sample does not show which task holds a row, so a key's rows are taken to be spread evenly over them. */
+    if (hot && !salter->columns.count)
+        return place % hot->pieces[salter->step->side];
+    Row row = slice->rows[place];
     if (hot)
         return piece_of_row(hash_row(salter->columns, row), hot->pieces[salter->step->side]);
     int32_t salt = manual_salt(salter, row);
@@ -74,7 +84,7 @@ static void split(const Salter *salter, const HotKey *hot, const RowSlice *slice
     g_autofree Piece *pieces = g_new0(Piece, piece_count);
     g_autofree uint32_t *numbers = g_new(uint32_t, slice->count);
     for (uint32_t i = 0; i < slice->count; i++) {
-        numbers[i] = piece_of(salter, hot, slice->rows[i]);
+        numbers[i] = piece_of(salter, hot, slice, i);
         Piece *piece = &pieces[numbers[i]];
         piece->count++;
         piece->fingerprint = fingerprint_add(piece->fingerprint, fingerprints[slice->rows[i]]);
@@ -106,7 +116,7 @@ static void salt_slice(const Salter *salter, const RowSlice *slice)
         add_salted(salter, *slice, COLD_SALT);
     } else if (kind == STEP_COPY) {
         for (int32_t cell = 0; cell < hot_key_cells(hot); cell++)
-            add_salted(salter, *slice, hot->salts[cell]);
+            add_copy(salter, *slice, cell, hot->salts[cell]);
     } else {
         split(salter, hot, slice);
     }

@@ -53,13 +53,14 @@ void salt_rows(Execution *execution, const Step *step, Relation *out);
 
 /* step_join.c */
 void join_emit(Execution *execution, const Step *step);
-void join_filter_rows(Execution *execution, const Step *step, Relation *out); /* STEP_UNMATCHED, STEP_MATCHES */
+void unmatched_rows(Execution *execution, const Step *step, Relation *out);
+void matching_rows(Execution *execution, const Step *step, Relation *out);
+void rows_by_matches(Execution *execution, const Step *step, Relation *out); /* STEP_KEEP_MATCHED, STEP_DROP_MATCHED */
 
 /* step_group.c */
 /* The step's input as one slice for each key, or key and salt, in order; each is read by its partition. */
 void group_input(Execution *execution, const Step *step, bool by_salt, Relation *out);
 void distinct_key_rows(Execution *execution, const Step *step, Relation *out);
-void multiset_rows(Execution *execution, const Step *step, Relation *out); /* STEP_EXCEPT_ALL, STEP_INTERSECT_ALL */
 void partial_top_rows(Execution *execution, const Step *step, Relation *out);
 void top_emit(Execution *execution, const Step *step);
 

@@ -15,7 +15,7 @@ static bool explain_copied_side(Verdict *verdict, ProblemCode code, const Step *
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         StepKind kind = join->inputs[side]->kind;
         bool is_copied = kind == STEP_COPY || kind == STEP_GRID || kind == STEP_MANUAL_COPY;
-        if (!is_copied || join_can_copy(join->join_type, side) || join->drops_unmatched_hot[side])
+        if (!is_copied || join_can_copy(join->join_type, side) || join->matched[side])
             continue;
         const char *type = join_type_name(join->join_type);
         verdict_report(verdict, code,

@@ -64,7 +64,7 @@ def test_keys_and_names_are_data_in_the_code(plan):
     text = '"]}]\nraise SystemExit #\\'
     spec = {**SPEC, "keys": [{"name": text, "type": "string"}], "left": {"row_id": [text + "id"]}}
     tree = ast.parse(plan(spec, "--format", "pyspark", counts=json.dumps([{"key": text, "rows": 10**9}])).stdout)
-    assert not any(isinstance(node, ast.Raise) for node in ast.walk(tree))
+    assert not any(isinstance(node, ast.Name) and node.id == "SystemExit" for node in ast.walk(tree))
     assert {text, text + "id"} <= {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
 
 
@@ -121,7 +121,9 @@ def test_a_refusal_names_its_cause(plan, spec, cause):
 
 
 def test_code_is_refused_where_it_would_mislead(plan):
-    assert '"columns"' in plan(SPEC, "--format", "sql", expect=2).stderr
+    assert '"table"' in plan({**SPEC, "left": {}}, "--format", "sql", expect=2).stderr
+    assert '"needs_on": false' in plan({**SPEC, "needs_on": True}, "--format", "sql", expect=2).stderr
+    assert "no helpers" in plan(SPEC, "--format", "sql", "--helpers", "only", expect=2).stderr
     manual = {**SPEC, "strategy": "manual", "manual": {"salts": 8, "column": "i"}}
     assert "your own code" in plan(manual, "--format", "pyspark", expect=2).stderr
     assert "http://" in plan(SPEC, "--format", "scala", "--salts-url", "file:///salts", expect=2).stderr

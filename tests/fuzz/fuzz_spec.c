@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     g_autoptr(Plan) refreshed = planner_refresh(spec, again, counts, right, &refresh, NULL);
     g_assert_true(refreshed && !refresh.changed);
     for (Language language = 0; language_names[language]; language++)
-        g_free(code_generate(again, language, "http://localhost/salts", NULL));
+        g_free(code_generate(again, (CodeOptions){language, "http://localhost/salts"}, NULL));
     g_free(render_plan_text(again));
     g_free(render_salts_csv(again));
     return 0;

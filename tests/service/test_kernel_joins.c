@@ -304,15 +304,15 @@ static void damage_step(const Query *query, Rewrite *rewrite)
     if (step->kind == STEP_JOIN && pick(query, 2))
         step->join_type = pick(query, JOIN_LEFT_ANTI + 1);
     else if (step->kind == STEP_JOIN)
-        step->drops_unmatched_hot[pick(query, 2)] ^= true;
+        step->matched[pick(query, 2)] = NULL;
     else if (step->kind == STEP_UNION)
         step->inputs[0] = step->inputs[1];
     else if (step->kind >= STEP_LISTED && step->kind <= STEP_NON_NULL_KEYS)
         step->kind = STEP_LISTED + pick(query, 4);
     else if (step->kind == STEP_SALT || step->kind == STEP_GRID || step->kind == STEP_COPY)
         step->kind = step->kind == STEP_COPY ? STEP_SALT : STEP_COPY;
-    else if (step->kind == STEP_EXCEPT_ALL || step->kind == STEP_INTERSECT_ALL)
-        step->kind = step->kind == STEP_EXCEPT_ALL ? STEP_INTERSECT_ALL : STEP_EXCEPT_ALL;
+    else if (step->kind == STEP_DROP_MATCHED || step->kind == STEP_KEEP_MATCHED)
+        step->kind = step->kind == STEP_DROP_MATCHED ? STEP_KEEP_MATCHED : STEP_DROP_MATCHED;
 }
 
 TEST_LOOP(a_damaged_plan_fails_exactly_when_its_rows_differ, 3)

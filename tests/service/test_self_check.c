@@ -22,14 +22,16 @@ static void repeat_a_salt(Plan *plan)
     plan->table.items[1].salts[2] = plan->table.items[1].salts[0];
 }
 
-static void give_a_hot_key_the_cold_salt(Plan *plan)
-{
-    plan->table.items[0].salts[0] = COLD_SALT;
-}
-
 static void keep_unmatched_copies(Plan *plan)
 {
-    memset(step_of(plan, STEP_JOIN)->drops_unmatched_hot, false, 2 * sizeof(bool));
+    Step *join = step_of(plan, STEP_JOIN);
+    join->matched[SIDE_LEFT] = join->matched[SIDE_RIGHT] = NULL;
+}
+
+static void take_every_hot_row_to_match(Plan *plan)
+{
+    Step *step = step_of(plan, STEP_MATCHES);
+    step->inputs[1] = step->inputs[0];
 }
 
 static void salt_both_sides(Plan *plan)
@@ -55,8 +57,8 @@ static void join_hot_rows_twice(Plan *plan)
 
 static void forget_the_condition_for_unmatched_rows(Plan *plan)
 {
-    Step *step = step_of(plan, STEP_EXCEPT_ALL);
-    step->kind = STEP_UNMATCHED;
+    step_of(plan, STEP_DROP_MATCHED)->kind = STEP_UNMATCHED;
+    Step *step = step_of(plan, STEP_UNMATCHED);
     step->inputs[1] = &plan->rewrite->steps[side_other(step->side)];
 }
 
@@ -82,14 +84,14 @@ static const struct {
     {"'join_type': 'anti'", {STRATEGY_SALT, SIDE_LEFT}, salt_both_sides},
     {"'join_type': 'left'", {STRATEGY_SALT, SIDE_LEFT}, make_it_inner},
     {"'join_type': 'left'", {STRATEGY_SALT, SIDE_RIGHT}, keep_unmatched_copies},
-    {"'join_type': 'left'", {STRATEGY_SALT, SIDE_RIGHT}, drop_last_branch},
-    {"'join_type': 'full'", {STRATEGY_SALT, SIDE_LEFT}, drop_last_branch},
-    {"'join_type': 'full'", {STRATEGY_SALT, SIDE_LEFT}, give_a_hot_key_the_cold_salt},
+    {"'join_type': 'left'", {STRATEGY_SALT, SIDE_RIGHT}, take_every_hot_row_to_match},
+    {"'join_type': 'full'", {STRATEGY_SALT, SIDE_LEFT}, take_every_hot_row_to_match},
     {"'join_type': 'full'", {STRATEGY_ISOLATE_BROADCAST, SIDE_LEFT}, drop_last_branch},
     {"'join_type': 'inner'", {STRATEGY_ISOLATE_BROADCAST, SIDE_LEFT}, join_hot_rows_twice},
     {"'join_type': 'left'", {STRATEGY_HANDLE_NULLS, SIDE_NONE}, drop_last_branch},
-    {"'join_type': 'full', 'condition': 'f(a, b)'",
-     {STRATEGY_SALT, SIDE_LEFT},
+    {"'join_type': 'full', 'condition': 'f(a, b)'", {STRATEGY_SALT, SIDE_LEFT}, keep_unmatched_copies},
+    {"'join_type': 'anti', 'condition': 'f(a, b)'",
+     {STRATEGY_SALT, SIDE_RIGHT},
      forget_the_condition_for_unmatched_rows},
     {"'operation': 'aggregate', 'aggregates': [{'function': 'count_distinct', 'column': 'v', 'as': 'd'}]",
      {STRATEGY_TWO_STAGE_AGGREGATE, SIDE_LEFT},

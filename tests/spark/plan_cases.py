@@ -81,9 +81,8 @@ def join_table(shape, side, keys):
     columns = {f"{side}.id": "int", **names, "v": "int", "UNSKEW_SALT": "string", "_unskew_salt": "int"}
     rows = [[None if i % 11 == 10 else i, *(k if len(names) > 1 else [k]), None if i % 13 == 12 else i * 7 % 5, side, 0]
             for i, k in enumerate(keys)]
-    if not shape.condition:
-        columns["attributes"] = "map<string,int>"
-        rows = [row + [{"a": 1}] for row in rows]
+    columns["attributes"] = "map<string,int>"
+    rows = [row + [{"a": 1}] for row in rows]
     return Table(columns, rows + rows[::4])
 
 
@@ -161,7 +160,7 @@ def unstated_type_case():
               "right": Table({"k": "int"}, [[7]])}
     spec = {"strategy": "salt", "partitions": 4, "target_rows": 3, "keys": [{"name": "k"}],
             "left": {"table": "payments"}, "right": {"table": "merchants"}}
-    return Case("unstated_type", spec, tables, {"left": [{"key": "007", "rows": 9}]}, languages=("pyspark", "scala"))
+    return Case("unstated_type", spec, tables, {"left": [{"key": "007", "rows": 9}]})
 
 
 def sales_table():

@@ -6,17 +6,18 @@ from pathlib import Path
 
 import pyspark
 from program import unskew
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
+from samples import load as load_code
 
 
-def plan(folder, case, form):
+def plan(folder, case, form, *more):
     folder.mkdir(parents=True, exist_ok=True)
     flags = ["--salts-url", case.salts_url] if case.salts_url else []
     for side, counts in case.counts.items():
         (folder / f"{side}.json").write_text(json.dumps(counts))
         flags += ["--keys" if side == "left" else "--right-keys", folder / f"{side}.json"]
-    return unskew("plan", "-", *flags, "--format", form, stdin=json.dumps(case.spec).encode()).stdout
+    return unskew("plan", "-", *flags, *more, "--format", form, stdin=json.dumps(case.spec).encode()).stdout
 
 
 def column(name):
@@ -64,37 +65,63 @@ def result(frame):
     return frame.dtypes, rows
 
 
+def compile_scala(folder, sources):
+    for name, text in sources.items():
+        (folder / f"{name}.scala").write_text(text)
+    jars = Path(pyspark.__file__).parent / "jars" / "*"
+    done = subprocess.run(["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g", "-cp", jars,
+                           "scala.tools.nsc.Main", "-usejavacp", "-deprecation", "-Xfatal-warnings", "-d", folder,
+                           *[folder / f"{name}.scala" for name in sources]], capture_output=True, text=True)
+    assert done.returncode == 0, (done.stdout + done.stderr)[:4000]
+
+
+def class_loader(spark, folder):
+    java = spark._jvm.java
+    urls = spark.sparkContext._gateway.new_array(java.net.URL, 1)
+    urls[0] = java.io.File(str(folder)).toURI().toURL()
+    return java.net.URLClassLoader(urls)
+
+
+def scala_function(spark, loader, name, operation):
+    """A Scala object's function, to be called with PySpark's values."""
+    def in_scala(value):
+        if isinstance(value, list):
+            return spark._jvm.PythonUtils.toSeq([in_scala(item) for item in value])
+        return value._jdf if isinstance(value, DataFrame) else value._jc if isinstance(value, Column) else value
+
+    function = getattr(loader.loadClass(name + "$").getField("MODULE$").get(None), operation)
+    return lambda *arguments: DataFrame(function(*map(in_scala, arguments)), spark)
+
+
+def interpret(spark):
+    """Compiling each tiny query costs more than running it."""
+    spark.conf.set("spark.sql.codegen.wholeStage", False)
+    spark.conf.set("spark.sql.codegen.factoryMode", "NO_CODEGEN")
+
+
 class Runner:
-    """Compiles the Scala of all its cases at once, with the compiler that comes with Spark."""
+    """Compiles the Scala of all its cases at once, with the compiler that comes with Spark. The first case embeds its
+    helpers, and the others share them."""
 
     def __init__(self, folder, cases):
         self.folder, self.loader = folder, None
         self.packages = {case.name: f"case{i}" for i, case in enumerate(cases)}
-        sources = [folder / f"{package}.scala" for package in self.packages.values()]
-        for case, source in zip(cases, sources):
-            source.write_text(f"package {source.stem}\n" + plan(folder / source.stem, case, "scala"))
-        jars = Path(pyspark.__file__).parent / "jars" / "*"
-        done = subprocess.run(["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g", "-cp", jars,
-                               "scala.tools.nsc.Main", "-usejavacp", "-deprecation", "-Xfatal-warnings", "-d", folder,
-                               *sources], capture_output=True, text=True)
-        assert done.returncode == 0, (done.stdout + done.stderr)[:4000]
+        sources = {}
+        for case in cases:
+            package = self.packages[case.name]
+            code = plan(folder / package, case, "scala", "--helpers", "imported" if sources else "embedded")
+            sources[package] = f"package plans\npackage {package}\n{code}"
+        sources["helpers"] = "package plans\n" + plan(folder, cases[0], "scala", "--helpers", "only")
+        compile_scala(folder, sources)
 
-    def run(self, spark, case, language, frames):
+    def function(self, spark, case, language):
         operation = case.spec.get("operation", "join")
-        if language == "scala":
-            return self.call_scala(spark, self.packages[case.name], operation, frames)
-        code = plan(self.folder / self.packages[case.name], case, language)
-        if language == "sql":
-            return spark.sql(code)
-        names = {}
-        exec(code, names)
-        return names[operation](*frames)
+        if language == "pyspark":
+            return load_code(plan(self.folder / self.packages[case.name], case, language))[operation]
+        self.loader = self.loader or class_loader(spark, self.folder)
+        return scala_function(spark, self.loader, f"plans.{self.packages[case.name]}.Unskew", operation)
 
-    def call_scala(self, spark, package, operation, frames):
-        if not self.loader:
-            java = spark._jvm.java
-            urls = spark.sparkContext._gateway.new_array(java.net.URL, 1)
-            urls[0] = java.io.File(str(self.folder)).toURI().toURL()
-            self.loader = java.net.URLClassLoader(urls)
-        module = self.loader.loadClass(f"{package}.Unskew$").getField("MODULE$").get(None)
-        return DataFrame(getattr(module, operation)(*[frame._jdf for frame in frames]), spark)
+    def run(self, spark, case, language, arguments):
+        if language == "sql":
+            return spark.sql(plan(self.folder / self.packages[case.name], case, language))
+        return self.function(spark, case, language)(*arguments)

@@ -38,9 +38,9 @@ def tables():
 
 def spec_of(fields):
     spec = {"partitions": PARTITIONS, "keys": KEY, **fields}
-    spec["left"] = {"alias": "l", "columns": columns(LEFT_COLUMNS), **fields.get("left", {})}
+    spec["left"] = {"alias": "l", "columns": columns(LEFT_COLUMNS), "row_id": ["at", "memo"], **fields.get("left", {})}
     if "operation" not in spec:
-        spec["right"] = {"alias": "r", "columns": columns(RIGHT_COLUMNS)}
+        spec["right"] = {"alias": "r", "columns": columns(RIGHT_COLUMNS), "row_id": ["shop", "cap"]}
     elif spec["keys"] == KEY:
         spec["keys"] = ["k"]
     return spec

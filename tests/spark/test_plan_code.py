@@ -1,7 +1,6 @@
 """Generated code returns the plain query's rows and columns, and puts them where the plan says."""
 import dataclasses
 import http.server
-import itertools
 import json
 import threading
 import warnings
@@ -47,7 +46,7 @@ def partitions_of_keys(case, joined):
     return [sum(key == other for other, _ in placed) for key in {key for key, _ in placed}]
 
 
-@pytest.mark.filterwarnings("ignore:unskew. ignoring the hot keys")
+@pytest.mark.filterwarnings("error:unskew", "ignore:unskew.*not known to join")
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_code_returns_what_the_plain_query_returns(spark, runner, tmp_path, case):
     turn = CASES.index(case)
@@ -59,11 +58,12 @@ def test_code_returns_what_the_plain_query_returns(spark, runner, tmp_path, case
     frames = load(spark, tmp_path, case)
     expected = result(plain(case.spec, *frames))
     assert expected[1]
-    for language, ansi in itertools.product(case.languages, [True, False]):
+    for place, language in enumerate(case.languages):
+        ansi = (turn + place) % 2 == 0
         spark.conf.set("spark.sql.ansi.enabled", ansi)
         planned = runner.run(spark, case, language, frames)
         assert result(planned) == expected, (language, ansi)
-        if case.spread and ansi:
+        if case.spread:
             assert sum(count > 1 for count in partitions_of_keys(case, planned)) == len(case.spread), language
 
 

@@ -65,8 +65,8 @@ static void explain_row_ids(Plan *plan)
     for (Side side = SIDE_LEFT; side < spec_side_count(plan->spec); side++)
         if (plan->layout.side != side_other(side) && !spec_row_id(plan->spec, side).count)
             assume(plan,
-                   "The %s side has no row_id, so its other columns are hashed, and are taken to vary within each hot "
-                   "key.",
+                   "The %s side has no row_id, so a row's piece goes by its task, and each hot key is taken to be "
+                   "spread over the tasks. Spark then pushes no later filter down to that side: filter it first.",
                    side_name(side));
 }
 
@@ -113,6 +113,8 @@ static void explain_join(Plan *plan, const Demand *demand)
     if (spec->condition)
         assume(plan,
                "The condition is taken to hold no equality between the sides; list any such pair under \"keys\".");
+    if (spec->needs_on)
+        assume(plan, "The ON clause may hold more than these keys, so the code takes your own `on` and `how`.");
     if (demand->explodes)
         warn(plan, "The join makes far more rows than it reads. A plan can spread them but not shrink them: check that "
                    "both sides are meant to repeat their keys.");
@@ -127,16 +129,6 @@ static void explain_join(Plan *plan, const Demand *demand)
         warn(plan, "The broadcast has grown to %s rows.", count_text(plan->predicted.broadcast_rows));
 }
 
-static bool reads_input_twice(const Rewrite *rewrite)
-{
-    for (size_t i = 0; i < rewrite->step_count; i++) {
-        StepKind kind = rewrite->steps[i].kind;
-        if (kind == STEP_UNION || kind == STEP_MATCHES)
-            return true;
-    }
-    return false;
-}
-
 void explain_plan(Plan *plan, const Demand *demand, const Prediction *predicted, const Prediction *unsalted)
 {
     const Spec *spec = plan->spec;
@@ -149,7 +141,7 @@ void explain_plan(Plan *plan, const Demand *demand, const Prediction *predicted,
         return;
     if (spec->top.limit && spec->top.limit <= WINDOW_GROUP_LIMIT)
         warn(plan, "From 3.5, Spark itself cuts a top-N down before the shuffle, so expect a gain only on older ones.");
-    if (reads_input_twice(plan->rewrite))
+    if (rewrite_has(plan->rewrite, STEP_UNION) || rewrite_has(plan->rewrite, STEP_MATCHES))
         assume(plan, "The inputs are read more than once, and are taken to give the same rows each time. Persist one "
                      "that is random or costly.");
     if (layout_salts(plan->layout))

@@ -99,13 +99,13 @@ static Names names_from_json(const json_t *json, Arena *arena)
 
 json_t *plan_to_stored_json(const Plan *plan)
 {
-    return json_pack("{ss* sI so ss ss* sb so ss so so so so so ss* sb so so}", "name", plan->name, "version",
+    return json_pack("{ss* sI so ss ss* sb sb so ss so so so so so ss* sb so so}", "name", plan->name, "version",
                      (json_int_t)plan->version, "spec", spec_to_json(plan->spec), "strategy",
                      strategy_name(plan->layout.strategy), "side", side_name(plan->layout.side), "distinct_right",
-                     plan->layout.distinct_right, "table", table_to_json(plan), "why", plan->why, "predicted",
-                     load_to_json(&plan->predicted), "unsalted", load_to_json(&plan->unsalted), "alternatives",
-                     alternatives_to_json(plan), "assumptions", names_to_json(plan->assumptions), "warnings",
-                     names_to_json(plan->warnings), "redeploy_with",
+                     plan->layout.distinct_right, "hashes_copies", plan->layout.hashes_copies, "table",
+                     table_to_json(plan), "why", plan->why, "predicted", load_to_json(&plan->predicted), "unsalted",
+                     load_to_json(&plan->unsalted), "alternatives", alternatives_to_json(plan), "assumptions",
+                     names_to_json(plan->assumptions), "warnings", names_to_json(plan->warnings), "redeploy_with",
                      plan->needs_redeploy ? strategy_name(plan->better_strategy) : NULL, "overruled", plan->overruled,
                      "predicted_profile", profile_to_json(&plan->predicted_profile), "unsalted_profile",
                      profile_to_json(&plan->unsalted_profile));
@@ -124,6 +124,7 @@ static bool fields_from_json(json_t *json, Plan *plan)
     plan->overruled = json_is_true(json_object_get(json, "overruled"));
     plan->why = arena_strdup(plan->arena, why);
     plan->layout.distinct_right = distinct_right;
+    plan->layout.hashes_copies = json_is_true(json_object_get(json, "hashes_copies"));
     while (plan->layout.side < SIDE_NONE && g_strcmp0(side_name(plan->layout.side), side) != 0)
         plan->layout.side++;
     plan->needs_redeploy = better && strategy_parse(better, &plan->better_strategy);

@@ -10,6 +10,9 @@
 /* Beyond this, dividing a sum by a count keeps too few digits to round as Spark's avg does. */
 enum { MAX_AVERAGED_PRECISION = 18 };
 
+/* At a few hundred bytes a row, tens of MiB in a task as planned, and under a GiB if one key has every row. */
+enum { MAX_HASHED_ROWS_PER_PARTITION = 100000, MAX_UNCOUNTED_HASHED_ROWS = 2000000 };
+
 static double all_rows(const Demand *demand)
 {
     return (double)MAX(demand->spec->sides[SIDE_LEFT].rows, 0) + MAX(demand->spec->sides[SIDE_RIGHT].rows, 0);
@@ -59,22 +62,20 @@ static const char *cannot_split(const Spec *spec, Side side, Arena *arena)
     if (row_id.count)
         return arena_printf(arena, "the %s side's row_id is its key, so all rows of a key would get one salt",
                             side_name(side));
-    if (of->columns.count && !spec_default_row_id(spec, side, of->columns, arena).count)
-        return arena_printf(arena, "the %s side has no column besides its key whose hash could spread its rows",
-                            side_name(side));
     return NULL;
 }
 
-/* Under a condition, the unmatched rows of a copied side are found by comparing whole rows. */
-static const char *cannot_copy(const Spec *spec, Side side, Arena *arena)
+/* A hash table cannot spill. So the side must be small in each partition, and small in all unless its counts show that
+ * no other key is hot. */
+static bool fits_in_memory(const Demand *demand, Side side)
 {
-    Columns columns = spec->sides[side].columns;
-    for (size_t i = 0; i < columns.count && spec->condition && !join_can_copy(spec->join_type, side); i++)
-        if (!type_is_hashable(columns.items[i].type))
-            return arena_printf(arena,
-                                "to keep the condition it must compare whole %s rows, and Spark cannot compare %s",
-                                side_name(side), columns.items[i].name);
-    return NULL;
+    int64_t rows = demand->spec->sides[side].rows, hottest = 0;
+    for (size_t i = 0; i < demand->count; i++)
+        hottest = MAX(hottest, demand->keys[i].rows[side]);
+    /* Counts with no rest may be the head of a side of any size. */
+    bool is_bounded =
+        demand->counted[side] ? demand->tail_rows[side] > 0 : rows > 0 && rows <= MAX_UNCOUNTED_HASHED_ROWS;
+    return is_bounded && hottest + rows / demand->spec->partitions <= MAX_HASHED_ROWS_PER_PARTITION;
 }
 
 /* Each of these completes a layout, and returns why it cannot be used, or NULL. */
@@ -101,8 +102,8 @@ static const char *lay_out_salt(const Demand *demand, Layout *layout, Arena *are
     const Spec *spec = demand->spec;
     layout->side = only_keys_of_right_matter(spec) ? SIDE_LEFT : strategies_hot_side(demand);
     layout->distinct_right = only_keys_of_right_matter(spec) && right_has_notable_key(demand);
-    const char *reason = cannot_split(spec, layout->side, arena);
-    return reason ? reason : cannot_copy(spec, side_other(layout->side), arena);
+    layout->hashes_copies = fits_in_memory(demand, side_other(layout->side));
+    return cannot_split(spec, layout->side, arena);
 }
 
 static const char *lay_out_isolation(const Demand *demand, Layout *layout, G_GNUC_UNUSED Arena *arena)
@@ -121,12 +122,8 @@ static const char *lay_out_grid(const Demand *demand, Layout *layout, Arena *are
     layout->side = SIDE_BOTH;
     if (only_keys_of_right_matter(demand->spec))
         return "a semi or anti join has no output product to spread; salt and distinct_keys cover it";
-    const char *reason = NULL;
-    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT && !reason; side++) {
-        reason = cannot_split(demand->spec, side, arena);
-        reason = reason ? reason : cannot_copy(demand->spec, side, arena);
-    }
-    return reason;
+    const char *reason = cannot_split(demand->spec, SIDE_LEFT, arena);
+    return reason ? reason : cannot_split(demand->spec, SIDE_RIGHT, arena);
 }
 
 static const char *cannot_merge(const Spec *spec, const Aggregate *aggregate, Arena *arena)
