@@ -502,6 +502,10 @@ paths:
           in: query
           description: With `live`, PySpark and Scala read /salts when they start, and fall back on the embedded salts
           schema: {type: string, enum: [live, embedded], default: live}
+        - name: helpers
+          in: query
+          description: With `imported`, PySpark and Scala call a module that several plans share; `only` gives that module
+          schema: {type: string, enum: [embedded, imported, only], default: embedded}
         - name: salts_url
           in: query
           description: Where the job reaches this plan's /salts, if not at the address of this request
@@ -1525,6 +1529,7 @@ components:
         target_rows: {type: integer}
         keys: {type: array, items: {}}
         condition: {type: string}
+        needs_on: {type: boolean, description: The code must be given the caller's own `on` and `how`}
         left: {$ref: "#/components/schemas/SpecSide"}
         right: {$ref: "#/components/schemas/SpecSide"}
     SpecSide:
@@ -1535,6 +1540,7 @@ components:
         rows: {type: integer}
         columns: {$ref: "#/components/schemas/TypedColumns"}
         row_id: {type: array, items: {type: string}}
+        tasks: {type: integer, description: How many tasks make the side's rows}
     Salts:
       allOf:
         - $ref: "#/components/schemas/CountsAge"
