@@ -116,6 +116,8 @@ static void add_helper_columns(json_t *names, const Spec *spec, const Step *step
         add_helper_columns(names, spec, step->inputs[0], prefix);
     if (step->kind == STEP_PARTIAL_TOP)
         json_array_append_new(names, json_sprintf("%srank", prefix));
+    if (step->kind == STEP_KEEP_MATCHED || step->kind == STEP_DROP_MATCHED)
+        json_array_append_new(names, json_sprintf("%smark", prefix));
     if (step->marked)
         json_array_append_new(names, json_sprintf("%smark_%s", prefix, side));
     if (step->kind == STEP_GRID)

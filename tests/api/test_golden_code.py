@@ -12,7 +12,8 @@ LANGUAGES = {"pyspark": "#", "scala": "//", "sql": "--"}
 JOIN_TYPES = ["inner", "left_outer", "right_outer", "full_outer", "left_semi", "left_anti"]
 CONDITION = {"condition": "l.at < r.until"}
 SUM = {"aggregates": [{"function": "sum", "column": "amount"}, {"function": "count_distinct", "column": "card"}]}
-COLUMNS = [{"name": "k", "type": "bigint"}, {"name": "amount", "type": "decimal(10,2)"}, {"name": "card", "type": "int"}]
+COLUMNS = [{"name": "k", "type": "bigint"}, {"name": "amount", "type": "decimal(10,2)"},
+           {"name": "card", "type": "int"}]
 
 
 def joins(fields, hot="left", types=JOIN_TYPES):

@@ -8,7 +8,6 @@ import pytest
 from plan_cases import Case, head, key
 from plan_runner import Runner, interpret, plan, result
 from program import unskew
-from py4j.protocol import Py4JJavaError
 from pyspark.sql import functions as F
 from samples import load
 
@@ -68,7 +67,8 @@ def is_salted(joined):
 
 
 @in_both_languages
-@pytest.mark.parametrize("name, how", [("left", "left"), ("full", "outer"), ("inner", "left_anti"), ("distinct", "semi")])
+@pytest.mark.parametrize("name, how", [
+    ("left", "left"), ("full", "outer"), ("inner", "left_anti"), ("distinct", "semi")])
 def test_a_term_that_the_plan_does_not_know_is_kept(spark, run, name, how):
     left, right = sides(spark)
     on = (left.k == right.k) & (right.v > 0) & (left.v != right.v)
@@ -81,7 +81,8 @@ def test_a_term_that_the_plan_does_not_know_is_kept(spark, run, name, how):
 def test_keys_that_the_caller_casts_or_computes_are_salted(spark, run):
     events = spark.range(12, numPartitions=4).selectExpr("timestamp_seconds(1704067200 + id * 9000) AS ts",
                                                          "if(id % 2 = 0, ' A', 'a') AS email")
-    days = spark.range(3).selectExpr("timestamp_seconds(1704067201 + id * 86400) AS ts", "'a ' AS email")
+    days = spark.range(3).selectExpr("timestamp_seconds(1704067201 + id * 86400) AS ts",
+                                     "if(id = 0, 'a ', 'b') AS email")
     on = F.to_date(events.ts) == F.to_date(days.ts)
     joined = run("day", events, days, on, "inner")
     assert is_salted(joined) and result(joined) == result(events.join(days, on)) and joined.count() == 12
@@ -91,12 +92,13 @@ def test_keys_that_the_caller_casts_or_computes_are_salted(spark, run):
 
 
 @in_both_languages
-@pytest.mark.filterwarnings("ignore:unskew. running the plain join")
 def test_a_join_that_the_plan_is_not_for_runs_as_it_is(spark, run):
     left, right = sides(spark)
     for on, how in [((left.k == right.k) | (left.v == right.v), "inner"), (left.k == right.k + 1, "inner"),
                     (left.k.eqNullSafe(right.k), "inner"), (["v"], "inner"), (["k"], "right")]:
-        joined = run("inner", left, right, on, how)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "unskew: running the plain join")
+            joined = run("inner", left, right, on, how)
         assert not is_salted(joined) and joined.sameSemantics(left.join(right, on, how))
 
 
@@ -106,13 +108,25 @@ def test_a_plan_that_does_not_state_its_condition_asks_for_it(spark, runner):
 
 
 @in_both_languages
-@pytest.mark.parametrize("name, how", [("full", "full"), ("nulls", "left"), ("isolated", "full"), ("condition", "full")])
+@pytest.mark.parametrize("name, how", [
+    ("full", "full"), ("nulls", "left"), ("isolated", "full"), ("condition", "full")])
 def test_aliases_and_each_sides_own_key_still_resolve(spark, run, name, how):
-    reviews, listings = [side.select("*", "v") if name != "condition" else side for side in sides(spark)]
+    reviews, listings = sides(spark, "id AS twice", "-id AS twice")
     reviews, listings = reviews.alias("r"), listings.alias("l")
     on = F.expr("r.k = l.k AND r.v < l.v") if name == "condition" else ["k"]
     columns = ["*", "r.name", "l.name", "l.k", "r.*", reviews["k"], listings["k"]]
-    assert result(run(name, reviews, listings).select(columns)) == result(reviews.join(listings, on, how).select(columns))
+    plain = reviews.join(listings, on, how)
+    assert result(run(name, reviews, listings).select(columns)) == result(plain.select(columns))
+
+
+@in_both_languages
+@pytest.mark.parametrize("name", ["full", "isolated"])
+def test_sides_that_come_from_one_table_are_told_apart(spark, run, name):
+    left, _ = sides(spark)
+    right = left.where("v = 0").select((left.k + left.v).alias("k"), left.name.alias("other"))
+    on = (left.k == right.k) & (left.name < right.other)
+    joined = run(name, left, right, on, "full")
+    assert result(joined.select("*", right.k)) == result(left.join(right, on, "full").select("*", right.k))
 
 
 @in_both_languages
@@ -127,11 +141,12 @@ def test_a_frame_joins_itself_around_a_union(spark, run):
 
 @pytest.mark.parametrize("language", ["pyspark", "scala", "sql"])
 @pytest.mark.parametrize("payload", [
-    "if(id % 2 = 0, 0.0D, double('-0.0'))", pytest.param("parse_json(string(id))", marks=needs_spark_4),
+    "0.0D * (id % 2 - 0.5D)", pytest.param("parse_json(string(id))", marks=needs_spark_4),
     pytest.param("collate(if(id % 2 = 0, 'Ann', 'ANN'), 'UTF8_LCASE')", marks=needs_spark_4)])
 def test_unmatched_rows_keep_values_that_compare_equal(spark, run, payload):
     left, _ = sides(spark)
-    right = spark.range(6).selectExpr("1L AS k", "id div 4 AS v", "id", f"{payload} AS p").dropDuplicates(["id"]).drop("id")
+    right = spark.range(6).selectExpr("1L AS k", "id div 4 AS v", "id", f"{payload} AS p")
+    right = right.dropDuplicates(["id"]).drop("id")
     plain = left.alias("l").join(right.alias("r"), F.expr("l.k = r.k AND l.v < r.v"), "full")
     assert result(run("condition", left, right)) == result(plain)
 
@@ -155,9 +170,8 @@ def test_names_that_differ_in_case_are_two_columns(spark, run):
 @in_both_languages
 def test_two_streams_are_refused_and_one_is_salted(spark, run):
     stream = spark.readStream.format("rate").load().selectExpr("value AS k")
-    with pytest.raises(Exception, match="two streams") as refusal:
+    with pytest.raises((ValueError, pyspark.errors.IllegalArgumentException), match="two streams"):
         run("inner", stream, stream.alias("other"))
-    assert isinstance(refusal.value, (ValueError, Py4JJavaError, pyspark.errors.IllegalArgumentException))
     assert "_unskew_salt" in run("inner", stream, sides(spark)[1])._jdf.queryExecution().analyzed().toString()
 
 
@@ -184,7 +198,7 @@ def test_a_retried_task_sends_each_row_where_its_first_attempt_did(spark, tmp_pa
     """Reducers may read from different attempts of one map task, so the order of its rows must not matter."""
     interpret(spark)
     join = load(plan(tmp_path, case("retried", left={"tasks": tasks}), "pyspark"))["join"]
-    rows = spark.range(200, numPartitions=tasks).selectExpr("1L AS k", "id")
+    rows = spark.range(200, numPartitions=tasks).selectExpr("1 + id div 200 AS k", "id")
     places = [set(join(rows.sortWithinPartitions(order), spark.range(3).toDF("k"))
                   .select("id", F.spark_partition_id()).collect()) for order in (F.asc("id"), F.hash("id"))]
     assert places[0] == places[1] and len(places[0]) == 200
@@ -224,7 +238,7 @@ def printed(folder, name, what):
 def test_the_full_check_sees_swapped_aliases_and_merged_values(spark, tmp_path):
     interpret(spark)
     code = printed(tmp_path, "condition", "check")
-    left, right = sides(spark, "if(id % 2 = 0, 0.0D, double('-0.0')) AS zero")
+    left, right = sides(spark, "0.0D * (id % 2 - 0.5D) AS zero")
     reviews, listings = left.alias("r"), right.alias("l")
     assert code["check"](reviews, listings) > 0
 

@@ -88,7 +88,8 @@ def draw(seed):
     domain = [[rng.choice(values + [None]) for _, _, values in kinds] for _ in range(7)]
     is_typed = rng.random() < 0.7
     spec = {"join_type": join_type, "strategy": strategy, "partitions": 3, "target_rows": 10, "keys": [
-        {"name": names[0][i], **({"type": kind[0]} if is_typed else {}), **({"null_safe": True} if null_safe[i] else {}),
+        {"name": names[0][i], **({"type": kind[0]} if is_typed else {}),
+         **({"null_safe": True} if null_safe[i] else {}),
          **({"right_name": names[1][i]} if names[0] != names[1] else {})} for i, kind in enumerate(kinds)]}
     queries, counts = [], {}
     for side, side_names in zip(("left", "right"), names):

@@ -65,7 +65,8 @@ def upgraded(tmp_path):
         yield server
 
 
-STORED = {"payments": (["merchant_id"], "inner"), "full": (["merchant_id"], "full"), "isolated": (["merchant_id"], "right"),
+STORED = {"payments": (["merchant_id"], "inner"), "full": (["merchant_id"], "full"),
+          "isolated": (["merchant_id"], "right"),
           "condition": ("payments.merchant_id = merchants.merchant_id AND card < length(name) - 3", "full")}
 
 

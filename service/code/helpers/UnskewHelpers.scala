@@ -295,11 +295,13 @@ object UnskewHelpers {
 
     /** Of a row's unmatched copies only the first is kept, and only if no other copy has a match. */
     def joinCopies(first: DataFrame, second: DataFrame, matched: (Int, DataFrame)*): DataFrame = {
+      def flagged(rows: DataFrame, side: Int) =
+        if (matched.exists(_._1 != side)) plus(rows, F.lit(true).as(s"${prefix}present_$side")) else rows
       val lone = matched.map { case (side, _) =>
-        val isAlone = (if (side == LEFT) second else first)(saltName).isNull
-        F.when(isAlone, F.col(s"${prefix}mark_$side")).as(s"${prefix}lone_$side")
+        F.when(F.col(s"${prefix}present_${1 - side}").isNull, F.col(s"${prefix}mark_$side")).as(s"${prefix}lone_$side")
       }
-      matched.foldLeft(plus(join(first, second), lone: _*)) { case (joined, (side, marks)) =>
+      val all = plus(join(flagged(first, LEFT), flagged(second, RIGHT)), lone: _*)
+      matched.foldLeft(all) { case (joined, (side, marks)) =>
         val mark = F.col(s"${prefix}lone_$side")
         joined.where(mark.isNull || F.col(s"${prefix}copy_$side") === 0)
           .join(F.broadcast(marks), mark === F.col(prefix + "matched"), "left_anti")

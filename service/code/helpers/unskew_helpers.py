@@ -324,11 +324,13 @@ class Join(Steps):
 
     def join_copies(self, left: DataFrame, right: DataFrame, matched: Dict[int, DataFrame]) -> DataFrame:
         """Of a row's unmatched copies only the first is kept, and only if no other copy has a match."""
-        joined, lone = self.join(left, right), {}
+        sides, lone = [left, right], []
         for side in matched:
-            is_alone = (right, left)[side][self.salt_name].isNull()
-            lone[side] = F.when(is_alone, F.col(f"{self.prefix}mark_{side}")).alias(f"{self.prefix}lone_{side}")
-        joined = joined.select("*", *lone.values())
+            present = f"{self.prefix}present_{1 - side}"
+            sides[1 - side] = sides[1 - side].select("*", F.lit(True).alias(present))
+            mark = F.when(F.col(present).isNull(), F.col(f"{self.prefix}mark_{side}"))
+            lone.append(mark.alias(f"{self.prefix}lone_{side}"))
+        joined = self.join(sides[LEFT], sides[RIGHT]).select("*", *lone)
         for side, marks in matched.items():
             mark, copy = F.col(f"{self.prefix}lone_{side}"), F.col(f"{self.prefix}copy_{side}")
             joined = joined.where(mark.isNull() | (copy == 0))
