@@ -143,8 +143,41 @@ static size_t find_places(const Binder *binder, int64_t id, int64_t execution_id
     return count ? count : find_places_in(binder, id, ANY_EXECUTION, first);
 }
 
+/* The only fragment that the plan runs in one task; NULL if there is none, or several. */
+static const PlanNode *find_fragment_of_one_task(const Query *query)
+{
+    const PlanNode *found = NULL;
+    for (const PlanNode *node = query->nodes + 1; node < query->nodes + query->node_count; node++) {
+        if ((node->kind != NODE_EXCHANGE && node->kind != NODE_COALESCE) || node->partitions != 1)
+            continue;
+        const PlanNode *fragment = node->parent;
+        while (fragment->parent && !node_ends_stage(fragment))
+            fragment = fragment->parent;
+        if (found && found != fragment)
+            return NULL;
+        found = fragment;
+    }
+    return found;
+}
+
+/* A task reports its SQL metrics only as it succeeds, so a stage's sole task that never did has nothing to vote with.
+ */
+static Binding bind_sole_task(const Binder *binder, int64_t execution_id)
+{
+    for (uint32_t number = binder->queries->len; number-- > 0;) {
+        const Query *query = binder->queries->pdata[number];
+        if (query->execution_id != execution_id)
+            continue;
+        const PlanNode *fragment = find_fragment_of_one_task(query);
+        return fragment ? (Binding){query, number, fragment} : (Binding){0};
+    }
+    return (Binding){0};
+}
+
 Binding binder_elect(Binder *binder, const Stage *stage, int64_t execution_id)
 {
+    if (stage->planned_tasks == 1 && stage->attempt == 0 && stage->notable_count == 1 && stage->tasks == 0)
+        return bind_sole_task(binder, execution_id);
     Binding winner = {0};
     const Place *place;
     uint32_t most = 0, election = ++binder->election;

@@ -41,7 +41,8 @@ void collisions_check(Site *site)
 {
     const Input *input = site_hot_input(site);
     if (!site->skewed || site->finding.cause != site->operation || site->finding.estimated ||
-        site->finding.partition < 0 || site->finding.side == SIDE_BOTH || !input->read)
+        site->finding.partition < 0 || site->finding.side == SIDE_BOTH || site->bottleneck.kind != BOTTLENECK_NONE ||
+        !input->read)
         return;
     const Distribution *rows = input->read->rows;
     if (rows->min > 0 || rows->nonzero <= TOO_FEW_PEERS)

@@ -117,6 +117,10 @@ static Load sole_unfinished_load(const Site *site, Unit unit)
 {
     const Stage *stage = site->stage;
     Load load = {unit, &all_zero, stage->notable, .estimated = true};
+    /* The stage was tied to its plan by elimination, which is wrong if another stage ran that part. */
+    const Writer *own = stage->fragment ? sites_find_writer(site->diagnosis, stage->fragment) : NULL;
+    if (own && own->stage->id != stage->id)
+        return (Load){unit, &all_zero};
     for (const Input *input = site->inputs; input < site->inputs + G_N_ELEMENTS(site->inputs); input++)
         if (input->writer && input->exchange) {
             Metric metric = unit == UNIT_BYTES ? METRIC_WRITE_BYTES : METRIC_WRITE_RECORDS;

@@ -81,6 +81,7 @@ typedef struct {
 
 /* sites.c */
 void sites_index_writers(Diagnosis *diagnosis);
+const Writer *sites_find_writer(const Diagnosis *diagnosis, const PlanNode *exchange); /* NULL if none ran */
 void sites_find(const Diagnosis *diagnosis, const Stage *stage, GArray *sites);
 const Series *site_series(const Site *site, SeriesKind kind, const PlanNode *node);
 TaskShare site_share(const Site *site, const Task *task, const Series *series); /* zeros without a series */

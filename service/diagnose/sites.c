@@ -26,6 +26,11 @@ void sites_index_writers(Diagnosis *diagnosis)
     }
 }
 
+const Writer *sites_find_writer(const Diagnosis *diagnosis, const PlanNode *exchange)
+{
+    return g_hash_table_lookup(diagnosis->writers, writer_key(exchange));
+}
+
 /* A stage's series are sorted by id. */
 static const Series *find_read(const Stage *stage, const PlanNode *exchange)
 {
@@ -222,7 +227,7 @@ static Input read_input(const Site *site, const PlanNode *branch)
         return input;
     input.exchange = origin;
     input.read = find_read(site->stage, origin);
-    input.writer = g_hash_table_lookup(site->diagnosis->writers, writer_key(origin));
+    input.writer = sites_find_writer(site->diagnosis, origin);
     const PlanNode *above = origin->parent;
     while (above && above->kind == NODE_WRAPPER)
         above = above->parent;

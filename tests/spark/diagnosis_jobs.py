@@ -2,6 +2,7 @@
 
     python tests/spark/diagnosis_jobs.py tests/fixtures/kinds [NAME...]
 """
+import contextlib
 import json
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import tempfile
 from pathlib import Path
 
 from conftest import Sessions
+from pyspark.errors import PySparkException
 from pyspark.sql import Window, functions as F
+from warehouse import run_queries
 
 ADAPTIVE = "spark.sql.adaptive."
 BASE = {"spark.sql.shuffle.partitions": "32", ADAPTIVE + "enabled": "true"}
@@ -18,6 +21,8 @@ SMALL_PACKS = {ADAPTIVE + "advisoryPartitionSizeInBytes": "1MB"}
 EIGHT_CORES = {"spark.master": "local[8]"}
 BROADCASTS = {"spark.sql.autoBroadcastJoinThreshold": "10MB"}
 RUNTIME_BROADCAST = {**SMALL_PACKS, ADAPTIVE + "autoBroadcastJoinThreshold": "10MB"}
+VISITS_OF_HOT_SHOP = 12_500
+RARE_PAIR = "pmod(seen ^ sold, 1000003) = 0"
 JOBS = {}
 
 
@@ -54,12 +59,9 @@ def daily_sums(frame):
     return frame.withColumn("day", F.explode(F.sequence(F.lit(1), "days"))).groupBy(F.col("day") % 7).sum("id")
 
 
-def visits(spark, name, shop="if(id % 20 = 0, 77, id)"):
+def visits(spark, name):
+    shop = f"if(id % {200_000 // VISITS_OF_HOT_SHOP} = 0, 77, id)"
     return spark.range(0, 200_000, 1, 4).selectExpr(f"{shop} AS shop", f"xxhash64(id, '{name}') AS {name}")
-
-
-def pairs_that_drop(left, right):
-    return left.join(right, "shop").where("pmod(seen ^ sold, 1000003) = 0")
 
 
 def series(spark):
@@ -83,6 +85,13 @@ def drain(frame, folder, mode):
 @job()
 def window_without_keys(spark, folder):
     run(orders(spark).withColumn("n", F.row_number().over(Window.orderBy("total"))))
+
+
+@job()
+def window_that_fails(spark, folder):
+    numbered = orders(spark).withColumn("n", F.row_number().over(Window.orderBy("total")))
+    with contextlib.suppress(PySparkException):
+        run(numbered.withColumn("check", F.assert_true(F.col("n") < 500_000)))
 
 
 @job()
@@ -192,7 +201,7 @@ def explode_evenly(spark, folder):
 
 @job(AQE_OFF)
 def pairs_dropped(spark, folder):
-    run(pairs_that_drop(visits(spark, "seen"), visits(spark, "sold")))
+    run(visits(spark, "seen").join(visits(spark, "sold"), "shop").where(RARE_PAIR))
 
 
 @job(RUNTIME_BROADCAST, {ADAPTIVE + "localShuffleReader.enabled": "false"})
@@ -246,7 +255,8 @@ def cached_rebalance(spark, folder):
 
 @job({ADAPTIVE + "skewJoin.skewedPartitionThresholdInBytes": "1MB"})
 def under_advisory(spark, folder):
-    run(hot_orders(spark).join(shops(spark), "shop"))
+    too_wide_to_broadcast = shops(spark).withColumn("terms", F.expr("repeat(string(shop % 10), 800)"))
+    run(hot_orders(spark).join(too_wide_to_broadcast, "shop"))
 
 
 @job({"spark.master": "local[4]"})
@@ -258,6 +268,13 @@ def packed_window(spark, folder):
 @job({"spark.master": "local[4]"})
 def packed_evenly(spark, folder):
     run(orders(spark, 1_500_000).withColumn("top", F.max("total").over(Window.partitionBy("shop"))))
+
+
+@job({"spark.sql.shuffle.partitions": "64", ADAPTIVE + "advisoryPartitionSizeInBytes": "256KB",
+      ADAPTIVE + "skewJoin.skewedPartitionThresholdInBytes": "1MB", ADAPTIVE + "coalescePartitions.enabled": "false",
+      ADAPTIVE + "autoBroadcastJoinThreshold": "64KB"})
+def warehouse(spark, folder):
+    run_queries(spark)
 
 
 def without_machine(line, folder):

@@ -76,6 +76,9 @@ def test_the_first_advices_settings_cure_the_job(record, status, strategy, job, 
     before = record(job, settings)
     (finding,) = data_findings(before)
     advice = finding["advice"][0]
+    if strategy == "broadcast":  # A hint goes first; the settings that do the same come last.
+        assert (advice["strategy"], advice["settings"]) == (strategy, {})
+        advice = finding["advice"][-1]
     assert (finding["aqe"]["status"], advice["strategy"], finding["keys"]) == (status, strategy, ["visitor"])
     after = record(job, {**settings, **advice["settings"]})
     print(f"{status}, {strategy}: {largest_read(before)} -> {largest_read(after)} bytes")
