@@ -194,6 +194,7 @@ Counts *counts_retype(const Counts *counts, Columns keys, GError **error)
                              "%.80s is text, so its hot empty key may be NULL or the empty string: " SAY_THE_DIALECT,
                              keys.items[i].name);
     retyped->head = arena_array(arena, KeyCount, counts->head_count);
+    bool keeps_order = keys.count == counts->keys.count;
     for (size_t i = 0; i < counts->head_count; i++) {
         const KeyCount *count = &counts->head[i];
         retyped->head[i] = (KeyCount){retype_key(counts, count, sources, retyped, error), count->rows};
@@ -201,8 +202,12 @@ Counts *counts_retype(const Counts *counts, Columns keys, GError **error)
             return NULL;
         retyped->null_rows +=
             count->rows * (key_has_null(keys, retyped->head[i].key) - key_has_null(counts->keys, count->key));
+        keeps_order &= !count->spelling;
     }
-    counts_sort_head(retyped);
+    for (size_t i = 0; sources && keeps_order && i < keys.count; i++)
+        keeps_order = sources[i] == i && type_equal(keys.items[i].type, counts->keys.items[i].type);
+    if (!keeps_order)
+        counts_sort_head(retyped);
     return g_steal_pointer(&retyped);
 }
 

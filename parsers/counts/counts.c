@@ -13,6 +13,7 @@
 #include "parsers/counts/doubts.h"
 #include "parsers/counts/struct_columns.h"
 #include "parsers/counts/top_keys.h"
+#include "parsers/table/pairs.h"
 #include "parsers/table/type_guess.h"
 
 enum { MAX_KEY_BYTES = 1 << 20, FIELD_PREFIX_BYTES = 4 };
@@ -60,8 +61,8 @@ static inline bool read_count(Reader *reader, const Field *fields, int64_t *rows
            read_unusual_count(reader, fields, rows, error);
 }
 
-#define fail_line(reader, error, format, ...) \
-    fail(error, ERROR_BAD_INPUT, "line %" PRId64 ": " format, table_line((reader)->table), ##__VA_ARGS__)
+#define fail_at(line, error, format, ...) fail(error, ERROR_BAD_INPUT, "line %" PRId64 ": " format, line, ##__VA_ARGS__)
+#define fail_line(reader, ...) fail_at(table_line((reader)->table), __VA_ARGS__)
 
 /* The row's key, as fields side by side. */
 static bool gather_key(Reader *reader, const Field *fields, const Field **found, GError **error)
@@ -122,15 +123,15 @@ static inline uint64_t tally_key(Reader *reader, const Field *key, int64_t rows)
     return hash;
 }
 
-static bool pack_key(Reader *reader, const Field *key, size_t *length, GError **error)
+static bool pack_key(Reader *reader, const Field *key, int64_t line, size_t *length, GError **error)
 {
     char *out = reader->packed;
     for (size_t i = 0; i < reader->key_width; i++) {
         if (key[i].kind == FIELD_JSON && (key[i].text[0] == '[' || key[i].text[0] == '{'))
-            return fail_line(reader, error,
+            return fail_at(line, error,
                              "a key cannot be an object or hold a list: give each of its values a column");
         if (out - reader->packed + key[i].length > MAX_KEY_BYTES)
-            return fail_line(reader, error, "the key is longer than %d bytes", MAX_KEY_BYTES);
+            return fail_at(line, error, "the key is longer than %d bytes", MAX_KEY_BYTES);
         uint32_t prefix = key[i].length << 2 | key[i].kind;
         out = mempcpy(mempcpy(out, &prefix, FIELD_PREFIX_BYTES), key[i].text, key[i].length);
     }
@@ -147,18 +148,18 @@ static Field unpack_field(const char **packed)
     return field;
 }
 
-static G_GNUC_NO_INLINE bool keep_key(Reader *reader, const Field *key, uint64_t hash, int64_t rows, GError **error)
+static G_GNUC_NO_INLINE bool keep_key(Reader *reader, const Field *key, uint64_t hash, int64_t rows, int64_t line, GError **error)
 {
     size_t length;
-    if (!pack_key(reader, key, &length, error))
+    if (!pack_key(reader, key, line, &length, error))
         return false;
-    int64_t first_line = top_keys_add(reader->top, hash, reader->packed, length, rows, table_line(reader->table));
+    int64_t first_line = top_keys_add(reader->top, hash, reader->packed, length, rows, line);
     if (!first_line)
         return true;
     reader->listed_keys--;
     /* Parts this small of other keys have been let go, so their sums would be wrong. */
     if (rows <= reader->top->floor_rows)
-        return fail_line(reader, error,
+        return fail_at(line, error,
                          "the key of line %" PRId64
                          " comes again, among too many keys to add up: group by the key, so that each has one row",
                          first_line);
@@ -166,7 +167,7 @@ static G_GNUC_NO_INLINE bool keep_key(Reader *reader, const Field *key, uint64_t
         counts_warn(reader->counts,
                     "some keys are listed more than once (lines %" PRId64 " and %" PRId64
                     "); their counts were added up",
-                    first_line, table_line(reader->table));
+                    first_line, line);
     return true;
 }
 
@@ -180,24 +181,82 @@ static bool accept_no_rows(Reader *reader, GError **error)
     return true;
 }
 
-static bool read_rows(Reader *reader, const Limits *limits, GError **error)
+static inline bool add_row(Reader *reader, const Field *fields, GError **error)
 {
-    int64_t lines = 0;
-    for (const Field *fields; (fields = table_next(reader->table, error));) {
-        const Field *key;
-        int64_t rows = 0;
-        if (++lines > limits->count_rows)
-            return fail_limit(error, limits, count_rows);
-        if (!read_count(reader, fields, &rows, error) || !gather_key(reader, fields, &key, error))
-            return false;
-        if (!rows || is_total_row(reader, key, rows))
-            continue;
-        uint64_t hash = tally_key(reader, key, rows);
-        if (top_keys_wants(reader->top, hash, rows) && !keep_key(reader, key, hash, rows, error))
+    const Field *key;
+    int64_t rows = 0;
+    if (!read_count(reader, fields, &rows, error) || !gather_key(reader, fields, &key, error))
+        return false;
+    if (!rows || is_total_row(reader, key, rows))
+        return true;
+    uint64_t hash = tally_key(reader, key, rows);
+    return !top_keys_wants(reader->top, hash, rows) || keep_key(reader, key, hash, rows, table_line(reader->table), error);
+}
+
+/* As add_row, for the cold tail of a long list. Keys are kept in a second pass, so that their cache misses overlap. */
+static __attribute__((flatten)) bool add_pairs(Reader *reader, const Pairs *pairs, GError **error)
+{
+    TypeGuess *guess = &reader->guesses[0];
+    for (size_t i = 0; i < pairs->count && !type_guess_is_settled(guess, pairs->has_plain_numbers); i++)
+        if (pairs->items[i].number)
+            type_guess_add(guess, reader->table, source_column(reader, 0), pairs_key(pairs, i));
+    uint64_t hashes[PAIRS_MOST];
+    uint16_t wanted[PAIRS_MOST];
+    size_t wanted_count = 0;
+    int64_t rows = 0, keys = 0;
+    for (size_t i = 0; i < pairs->count; i++) {
+        Pair pair = pairs->items[i];
+        uint64_t hash = XXH3_64bits_withSeed(pairs->chunk + pair.start, pair.length, reader->seed);
+        rows += pair.number;
+        keys += pair.number > 0;
+        if (G_UNLIKELY(top_keys_wants(reader->top, hash, pair.number)) && pair.number) {
+            top_keys_expect(reader->top, hash);
+            hashes[wanted_count] = hash;
+            wanted[wanted_count++] = i;
+        }
+    }
+    reader->listed_rows += rows;
+    reader->listed_keys += keys;
+    for (size_t i = 0; i < wanted_count; i++) {
+        Field key = pairs_key(pairs, wanted[i]);
+        if (!keep_key(reader, &key, hashes[i], pairs->items[wanted[i]].number, pairs->first_line + wanted[i], error))
             return false;
     }
-    top_keys_finish(reader->top);
-    return !*error && (lines || accept_no_rows(reader, error));
+    return true;
+}
+
+/* Once the rows so far outnumber what a pair can hold, none can be a line of their total. */
+static bool may_read_pairs(const Reader *reader)
+{
+    return reader->key_width == 1 && reader->listed_rows > PAIRS_LARGEST_NUMBER &&
+           reader->listed_rows < COUNTS_MAX_ROWS - (int64_t)PAIRS_MOST * PAIRS_LARGEST_NUMBER;
+}
+
+static bool read_rows(Reader *reader, const Limits *limits, GError **error)
+{
+    g_autofree Pairs *pairs = g_new0(Pairs, 1);
+    int64_t lines = 0;
+    while (lines <= limits->count_rows) {
+        if (!pairs->pause && may_read_pairs(reader))
+            table_next_pairs(reader->table, reader->columns.keys[0], reader->columns.count, pairs);
+        if (pairs->count) {
+            if (!add_pairs(reader, pairs, error))
+                return false;
+            lines += (int64_t)pairs->count;
+            pairs->count = pairs->pause = 0;
+            continue;
+        }
+        const Field *fields = table_next(reader->table, error);
+        if (!fields) {
+            top_keys_finish(reader->top);
+            return !*error && (lines || accept_no_rows(reader, error));
+        }
+        if (!add_row(reader, fields, error))
+            return false;
+        lines++;
+        pairs->pause -= pairs->pause > 0;
+    }
+    return fail_limit(error, limits, count_rows);
 }
 
 static void infer_key_columns(Reader *reader)

@@ -4,7 +4,7 @@
 
 #include "model/counts.h"
 
-enum { CAPACITY = 2 * COUNTS_HEAD_KEYS, SLOTS = 1 << 17, PLACE_MASK = 0xffff, MAX_BYTES = 32 << 20 };
+enum { CAPACITY = 2 * COUNTS_HEAD_KEYS, PREFETCHED_KEYS = 16, PLACE_MASK = 0xffff, MAX_BYTES = 32 << 20 };
 G_STATIC_ASSERT(CAPACITY < PLACE_MASK);
 
 TopKeys *top_keys_new(void)
@@ -12,7 +12,7 @@ TopKeys *top_keys_new(void)
     TopKeys *top = g_new0(TopKeys, 1);
     top->keys = g_new(TopKey, CAPACITY);
     top->bytes = g_string_new(NULL);
-    top->slots = g_new0(uint32_t, SLOTS);
+    top->slots = g_new0(uint32_t, TOP_SLOTS);
     return top;
 }
 
@@ -33,10 +33,10 @@ static uint32_t tag_of(uint64_t hash)
 
 static void keep(TopKeys *top, TopKey key)
 {
-    size_t bit = (key.hash >> 24) % TOP_FILTER_BITS, slot = key.hash % SLOTS;
-    top->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    size_t slot = key.hash % TOP_SLOTS;
+    top->filter[top_filter_word(key.hash)] |= top_filter_bits(key.hash);
     while (top->slots[slot])
-        slot = (slot + 1) % SLOTS;
+        slot = (slot + 1) % TOP_SLOTS;
     top->keys[top->count++] = key;
     top->slots[slot] = tag_of(key.hash) | top->count;
 }
@@ -64,12 +64,13 @@ static int64_t rows_at_rank(const TopKeys *top, size_t rank)
 static void prune(TopKeys *top, size_t most)
 {
     top->floor_rows = rows_at_rank(top, most);
-    memset(top->slots, 0, SLOTS * sizeof *top->slots);
+    memset(top->slots, 0, TOP_SLOTS * sizeof *top->slots);
     memset(top->filter, 0, sizeof top->filter);
     size_t count = top->count, used = 0;
     top->count = 0;
     for (size_t i = 0; i < count; i++) {
         TopKey key = top->keys[i];
+        __builtin_prefetch(&top->slots[top->keys[MIN(i + PREFETCHED_KEYS, count - 1)].hash % TOP_SLOTS]);
         if (key.rows <= top->floor_rows)
             continue;
         memmove(top->bytes->str + used, top->bytes->str + key.offset, key.length);
@@ -82,7 +83,7 @@ static void prune(TopKeys *top, size_t most)
 
 int64_t top_keys_add(TopKeys *top, uint64_t hash, const void *key, size_t length, int64_t rows, int64_t line)
 {
-    for (size_t slot = hash % SLOTS; top_keys_may_hold(top, hash) && top->slots[slot]; slot = (slot + 1) % SLOTS) {
+    for (size_t slot = hash % TOP_SLOTS; top_keys_may_hold(top, hash) && top->slots[slot]; slot = (slot + 1) % TOP_SLOTS) {
         if ((top->slots[slot] & ~(uint32_t)PLACE_MASK) != tag_of(hash))
             continue;
         TopKey *kept = &top->keys[(top->slots[slot] & PLACE_MASK) - 1];

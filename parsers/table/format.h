@@ -90,6 +90,9 @@ RowStatus table_read_delimited(Table *table, GError **error);
 /* Splits the next rows, as far as each is one line of the table's width with no escape. Does not count their lines. */
 size_t table_split_plain_rows(Table *table, Field *fields, size_t most);
 
+/* Passes over the comma, remarks and byte-order marks that come between rows. */
+void table_skip_to_json_row(Table *table);
+
 /* Keeps the unread text and adds to it. Pointers into the buffer become invalid. */
 bool table_refill(Table *table, GError **error);
 /* Names the columns; `names` is NULL to number them. */

@@ -282,8 +282,7 @@ static bool starts_remark(char first)
     return first == '`' || first == '/' || first == '#';
 }
 
-/* Passes over the comma, remarks and byte-order marks that come between rows. */
-static void skip_to_row(Table *table)
+void table_skip_to_json_row(Table *table)
 {
     Scanner scanner = scanner_at(table);
     for (char first; (first = peek(&scanner)) != '{';) {
@@ -300,7 +299,7 @@ static void skip_to_row(Table *table)
 
 static RowStatus read_json_row(Table *table, GError **error)
 {
-    skip_to_row(table);
+    table_skip_to_json_row(table);
     Scanner scanner = scanner_at(table);
     if (table->end - scanner.next < 64 && !table->exhausted)
         return ROW_INCOMPLETE;
@@ -448,7 +447,7 @@ bool table_open_json(Table *table, GError **error)
     table->read_row = read_json_row;
     table->found_columns = g_array_new(false, false, sizeof(Field));
     table->column_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    skip_to_row(table);
+    table_skip_to_json_row(table);
     enter_rows(table);
     return table->rows_closer == '}' ? table_set_columns(table, NULL, 2, error) : find_columns(table, error);
 }

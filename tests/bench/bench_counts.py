@@ -29,15 +29,18 @@ def compare(server, path):
         return duckdb.sql(f"SELECT k, count FROM '{path}' ORDER BY count DESC LIMIT {TOP}").fetchall()
 
     post = ["curl", "-sSf", "-X", "POST", "-T", path, f"{server.url}/v1/hot-keys/bench"]
-    seconds = harness.side_by_side({"unskew": post, "DuckDB": top_k}, rounds=5)
+    # A name that is refused at once leaves only the upload, since the service drains a body before it replies.
+    upload = ["curl", "-s", "-H", "Expect:", "-X", "POST", "-T", path, f"{server.url}/v1/hot-keys/a%0Ab"]
+    seconds = harness.side_by_side({"unskew": post, "DuckDB": top_k, "upload": upload}, rounds=5)
     ours = server.get("/v1/hot-keys/bench", limit=100).json["head"]
     assert [(entry["key"], entry["rows"]) for entry in ours] == top_k()[:100]
     harness.row(path.name, seconds["unskew"],
-                f"{seconds['DuckDB'] / seconds['unskew']:.1f}x DuckDB ({seconds['DuckDB'] * 1000:.0f} ms)")
+                f"{seconds['DuckDB'] / seconds['unskew']:.1f}x DuckDB ({seconds['DuckDB'] * 1000:.0f} ms); "
+                f"the upload alone takes {seconds['upload'] * 1000:.0f} ms")
 
 
 def main():
-    harness.heading(f"Counts of {KEYS:,} keys, posted (target: 1x a warm DuckDB's top-k)")
+    harness.heading(f"Counts of {KEYS:,} keys, posted (target: 2x a warm DuckDB's top-k)")
     with tempfile.TemporaryDirectory() as folder, Server(folder, checked=False) as server:
         for name, query in FILES.items():
             path = Path(folder) / name
