@@ -340,6 +340,14 @@ paths:
           in: query
           description: The rows of the whole table, for counts that list only the hottest keys
           schema: {type: integer, minimum: 0}
+        - name: dialect
+          in: query
+          description: What wrote delimited text. With `auto`, a file whose hot keys depend on that is refused
+          schema: {type: string, enum: [auto, csv, spark-sql, hive], default: auto}
+        - name: redefine
+          in: query
+          description: Take counts of other columns than the table has had, or of no key at all
+          schema: {type: boolean, default: false}
       requestBody:
         required: true
         description: CSV, TSV, JSON, JSON Lines or the output of show(), plain or compressed
@@ -1359,10 +1367,13 @@ components:
         why: {type: string}
         settings: {type: object, additionalProperties: {type: string}}
         startup_settings: {type: array, items: {type: string}, description: Those that spark.conf.set() cannot change}
-        expected_task_ms: {type: integer, description: The longest task afterwards}
+        expected_task_ms:
+          type: [integer, "null"]
+          description: The longest task afterwards; null for a rewrite that there is no code for
         cost: {type: string}
         wrong_if: {type: string}
         snippet: {type: string, description: PySpark}
+        sql_hint: {type: string, description: 'A hint that does the same in SQL, after comments on where it goes'}
         needs_counts: {type: boolean, description: Its code comes from a plan}
     KeyValue:
       description: >

@@ -89,6 +89,7 @@ typedef struct {
     const char *expression;
     const char *column; /* (2) of `table`, if the key is that column as stored, under whatever name; else NULL */
     uint64_t lineage;   /* (2) hashes the stored columns that it comes from and what is done to them, but no literal */
+    uint64_t null_lineage; /* not stored: that of what makes the key NULL by being so, as x does lower(x) */
 } PlanKey;
 
 typedef struct {

@@ -91,6 +91,21 @@ const char *aqe_status_name(AqeStatus status)
     return names[status];
 }
 
+bool advice_lacks_code(const Advice *advice)
+{
+    switch (advice->strategy) {
+    case STRATEGY_HANDLE_NULLS:
+    case STRATEGY_DISTINCT_KEYS:
+    case STRATEGY_FIX_SALT:
+    case STRATEGY_PRE_AGGREGATE:
+    case STRATEGY_REWRITE_AGGREGATE:
+    case STRATEGY_REWRITE_WINDOW:
+        return !advice->snippet && !advice->needs_counts && !advice->setting_count;
+    default:
+        return false;
+    }
+}
+
 void report_free(Report *report)
 {
     if (report)

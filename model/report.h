@@ -77,14 +77,22 @@ typedef struct {
 } AdviceSetting;
 
 typedef struct {
+    const char *pyspark;
+    const char *sql; /* a hint that does the same, or NULL */
+} Snippet;
+
+typedef struct {
     Strategy strategy;
     const char *why, *cost, *wrong_if;
     int64_t expected_task_ms; /* the longest task afterwards */
     AdviceSetting settings[MAX_ADVICE_SETTINGS];
     uint32_t setting_count;
-    const char *snippet; /* PySpark, or NULL */
-    bool needs_counts;   /* its code comes from a plan */
+    const Snippet *snippet; /* or NULL */
+    bool needs_counts;      /* its code comes from a plan */
 } Advice;
+
+/* Whether it asks for a rewrite of the query, and neither it nor a plan has the code. It then promises no time. */
+bool advice_lacks_code(const Advice *advice);
 
 /* A usual remedy that would do nothing here. */
 typedef struct {

@@ -111,10 +111,12 @@ static json_t *advice_json(const Advice *advice)
         if (setting_needs_restart(setting->id))
             json_array_append_new(at_startup, json_string(setting_name(setting->id)));
     }
-    return json_pack("{s:s, s:s, s:o, s:o, s:I, s:s, s:s, s:s*, s:b}", "strategy", strategy_name(advice->strategy),
-                     "why", advice->why, "settings", settings, "startup_settings", at_startup, "expected_task_ms",
-                     INTEGER(advice->expected_task_ms), "cost", advice->cost, "wrong_if", advice->wrong_if, "snippet",
-                     advice->snippet, "needs_counts", advice->needs_counts);
+    Snippet snippet = advice->snippet ? *advice->snippet : (Snippet){0};
+    return json_pack(
+        "{s:s, s:s, s:o, s:o, s:o?, s:s, s:s, s:s*, s:s*, s:b}", "strategy", strategy_name(advice->strategy), "why",
+        advice->why, "settings", settings, "startup_settings", at_startup, "expected_task_ms",
+        advice_lacks_code(advice) ? NULL : json_integer(advice->expected_task_ms), "cost", advice->cost, "wrong_if",
+        advice->wrong_if, "snippet", snippet.pyspark, "sql_hint", snippet.sql, "needs_counts", advice->needs_counts);
 }
 
 static void add_advice(json_t *out, const Finding *finding)

@@ -160,7 +160,9 @@ static void tell_fix(Prose *prose, const Finding *finding, bool in_full)
     if (!in_full)
         return;
     if (advice->snippet)
-        show_block(prose, "python", advice->snippet);
+        show_block(prose, "python", advice->snippet->pyspark);
+    if (advice->snippet && advice->snippet->sql)
+        show_block(prose, "sql", advice->snippet->sql);
     tell(prose, "Cost", "%s", advice->cost);
     tell(prose, "Unless", "%s", advice->wrong_if);
 }
@@ -180,7 +182,7 @@ static void tell_alternatives(Prose *prose, const Finding *finding)
         if (repeats_a_strategy(finding, advice))
             continue;
         g_string_append_printf(others, "%s%s", others->len ? ", " : "", strategy_name(advice->strategy));
-        if (finding->task->state == TASK_SUCCEEDED)
+        if (finding->task->state == TASK_SUCCEEDED && !advice_lacks_code(advice))
             g_string_append_printf(others, " (%s)", duration_text(advice->expected_task_ms));
     }
     if (others->len)

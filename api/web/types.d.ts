@@ -31,7 +31,8 @@ interface FindingSide {
 
 interface Advice {
   strategy: string; why: string; settings: Record<string, string>; startup_settings: string[];
-  expected_task_ms: number; cost: string; wrong_if: string; snippet?: string; needs_counts: boolean;
+  expected_task_ms: number | null; cost: string; wrong_if: string; snippet?: string; sql_hint?: string;
+  needs_counts: boolean;
 }
 
 interface Finding {

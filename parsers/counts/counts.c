@@ -128,8 +128,7 @@ static bool pack_key(Reader *reader, const Field *key, int64_t line, size_t *len
     char *out = reader->packed;
     for (size_t i = 0; i < reader->key_width; i++) {
         if (key[i].kind == FIELD_JSON && (key[i].text[0] == '[' || key[i].text[0] == '{'))
-            return fail_at(line, error,
-                             "a key cannot be an object or hold a list: give each of its values a column");
+            return fail_at(line, error, "a key cannot be an object or hold a list: give each of its values a column");
         if (out - reader->packed + key[i].length > MAX_KEY_BYTES)
             return fail_at(line, error, "the key is longer than %d bytes", MAX_KEY_BYTES);
         uint32_t prefix = key[i].length << 2 | key[i].kind;
@@ -148,7 +147,8 @@ static Field unpack_field(const char **packed)
     return field;
 }
 
-static G_GNUC_NO_INLINE bool keep_key(Reader *reader, const Field *key, uint64_t hash, int64_t rows, int64_t line, GError **error)
+static G_GNUC_NO_INLINE bool keep_key(Reader *reader, const Field *key, uint64_t hash, int64_t rows, int64_t line,
+                                      GError **error)
 {
     size_t length;
     if (!pack_key(reader, key, line, &length, error))
@@ -160,9 +160,9 @@ static G_GNUC_NO_INLINE bool keep_key(Reader *reader, const Field *key, uint64_t
     /* Parts this small of other keys have been let go, so their sums would be wrong. */
     if (rows <= reader->top->floor_rows)
         return fail_at(line, error,
-                         "the key of line %" PRId64
-                         " comes again, among too many keys to add up: group by the key, so that each has one row",
-                         first_line);
+                       "the key of line %" PRId64
+                       " comes again, among too many keys to add up: group by the key, so that each has one row",
+                       first_line);
     if (!reader->repeats++)
         counts_warn(reader->counts,
                     "some keys are listed more than once (lines %" PRId64 " and %" PRId64
@@ -190,7 +190,8 @@ static inline bool add_row(Reader *reader, const Field *fields, GError **error)
     if (!rows || is_total_row(reader, key, rows))
         return true;
     uint64_t hash = tally_key(reader, key, rows);
-    return !top_keys_wants(reader->top, hash, rows) || keep_key(reader, key, hash, rows, table_line(reader->table), error);
+    return !top_keys_wants(reader->top, hash, rows) ||
+           keep_key(reader, key, hash, rows, table_line(reader->table), error);
 }
 
 /* As add_row, for the cold tail of a long list. Keys are kept in a second pass, so that their cache misses overlap. */

@@ -83,7 +83,8 @@ static void prune(TopKeys *top, size_t most)
 
 int64_t top_keys_add(TopKeys *top, uint64_t hash, const void *key, size_t length, int64_t rows, int64_t line)
 {
-    for (size_t slot = hash % TOP_SLOTS; top_keys_may_hold(top, hash) && top->slots[slot]; slot = (slot + 1) % TOP_SLOTS) {
+    for (size_t slot = hash % TOP_SLOTS; top_keys_may_hold(top, hash) && top->slots[slot];
+         slot = (slot + 1) % TOP_SLOTS) {
         if ((top->slots[slot] & ~(uint32_t)PLACE_MASK) != tag_of(hash))
             continue;
         TopKey *kept = &top->keys[(top->slots[slot] & PLACE_MASK) - 1];

@@ -286,11 +286,29 @@ static bool is_over_stored(const Expression *expression)
     return is_stored;
 }
 
+/* Spark drops a join's NULL keys by testing this, not the key itself. */
+static const Expression *null_source(Lineage *lineage, const Expression *expression)
+{
+    static const char *const keep_null[] = {"lower", "upper", "trim", "ltrim", "rtrim", "substring", "md5", "sha1",
+                                            "sha2",  "abs",   "year", "month", "lpad",  "rpad",      NULL};
+    for (int step = 0; step < MAX_RENAMINGS; step++) {
+        Column *column;
+        const Expression *computation = follow(lineage, expression, &column);
+        bool passes_null = computation->kind == EXPRESSION_CAST ||
+                           (computation->kind == EXPRESSION_CALL && slice_is_among(computation->name, keep_null));
+        if (!passes_null || !computation->operands)
+            return computation;
+        expression = computation->operands;
+    }
+    return expression;
+}
+
 static PlanKey read_key(Lineage *lineage, const Term *term, uint64_t source)
 {
     PlanKey key = {.id = -1, .flags = term->flags};
     key.type = keep_type(lineage, type_of(lineage, term->whole));
     key.lineage = expression_lineage(lineage, term->value, source);
+    key.null_lineage = expression_lineage(lineage, null_source(lineage, term->value), source);
     Column *last;
     const Expression *computation = follow(lineage, term->value, &last);
     key.id = last ? last->id : -1;

@@ -177,7 +177,7 @@ static void number_filter(RowFlow *flow, PlanNode *node)
 static bool has_key(const PlanKeys *keys, uint64_t lineage)
 {
     for (uint32_t i = 0; i < keys->count; i++)
-        if (keys->items[i].lineage == lineage)
+        if (keys->items[i].lineage == lineage || keys->items[i].null_lineage == lineage)
             return true;
     return false;
 }

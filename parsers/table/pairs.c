@@ -99,7 +99,8 @@ AVX2 static size_t find_breaks(const char *chunk, size_t length, char separator,
     for (size_t at = 0; at < length; at += BLOCK) {
         __m256i low = load(chunk + at), high = load(chunk + at + VECTOR);
         uint64_t bits = find(low, '\n') | (uint64_t)find(high, '\n') << VECTOR;
-        found_marks += __builtin_popcountll(find_marks(low, separator) | (uint64_t)find_marks(high, separator) << VECTOR);
+        found_marks +=
+            __builtin_popcountll(find_marks(low, separator) | (uint64_t)find_marks(high, separator) << VECTOR);
         uint16_t *out = breaks + count;
         count += __builtin_popcountll(bits);
         /* Writing too many costs less than a branch on their number. */
@@ -171,8 +172,8 @@ AVX2 static void read_pairs(Table *table, size_t key_column, size_t number_colum
         return;
     uint16_t breaks[PAIRS_CHUNK_BYTES + BLOCK + USUAL_LINES_IN_BLOCK];
     size_t count = find_breaks(chunk, length, pattern.separator, breaks, &marks);
-    if (!count || count > PAIRS_MOST || marks != count * pattern.marks || !split_lines(&pattern, breaks, count, pairs) ||
-        (pairs->kind == FIELD_JSON && !pairs->has_plain_numbers) ||
+    if (!count || count > PAIRS_MOST || marks != count * pattern.marks ||
+        !split_lines(&pattern, breaks, count, pairs) || (pairs->kind == FIELD_JSON && !pairs->has_plain_numbers) ||
         (table->options.dialect == DIALECT_SPARK_SQL && has_null_word(pairs, count)))
         return;
     pairs->count = count;

@@ -44,7 +44,7 @@ def main():
             body, replies = counts(day), []
             seconds, writes = write_meanwhile(server, lambda: replies.append(server.post(TABLE, body)))
             assert sum(plan["changed"] for plan in replies[0].json["plans"]) == PLANS
-            row(f"refresh {day}", seconds, f"the longest of {len(writes)} other writes took {max(writes) * 1000:.0f} ms")
+            row(f"refresh {day}", seconds, f"the longest of {len(writes)} other writes: {max(writes) * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

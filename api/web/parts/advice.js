@@ -7,12 +7,13 @@ import { codeTabs } from './code.js';
 /** @typedef {((strategy: string) => void) | undefined} StartPlan absent where no plan cures the finding */
 
 /** @param {Advice} advice */
-function listingsOf({ settings, startup_settings: atStartup, snippet }) {
+function listingsOf({ settings, startup_settings: atStartup, snippet, sql_hint: hint }) {
   const entries = Object.entries(settings);
   const flags = entries.map(([name, value]) => `--conf ${name}=${value}`).join(' \\\n');
   const calls = entries.map(([name, value]) => `spark.conf.set(${JSON.stringify(name)}, ${JSON.stringify(value)})`);
   const texts = {
     PySpark: snippet,
+    SQL: hint,
     'spark-submit': flags,
     'spark.conf': atStartup.length ? '' : calls.join('\n'),
   };
@@ -36,6 +37,7 @@ function adviceBody(advice, startPlan) {
 
 /** @param {Finding} finding @param {Advice} advice */
 function forecast(finding, { expected_task_ms: expected, strategy }) {
+  if (expected === null) return false;
   const isKnown = strategy !== 'none' && finding.task.state === 'succeeded' && expected < finding.task_ms;
   return isKnown && h('span', 'muted', `longest task ${duration(finding.task_ms)} → about ${duration(expected)}`);
 }

@@ -20,19 +20,27 @@ const char *advice_number(const Site *site, int64_t number)
     return say(site, "%" PRId64, number);
 }
 
+static Advice with_forecast(const Site *site, double load, Advice advice)
+{
+    bool lacks_code = advice_lacks_code(&advice);
+    advice.expected_task_ms = lacks_code ? site->finding.task_ms : measure_time_for(site, load);
+    if (lacks_code)
+        advice.why =
+            say(site, "%s There is no code for this, as none would be sure to give your query's result.", advice.why);
+    return advice;
+}
+
 void offer(Offers *offers, double load, const Advice *advice)
 {
     if (offers->count == MAX_ADVICE)
         return;
     offers->loads[offers->count] = load;
-    offers->advice[offers->count] = *advice;
-    offers->advice[offers->count++].expected_task_ms = measure_time_for(offers->site, load);
+    offers->advice[offers->count++] = with_forecast(offers->site, load, *advice);
 }
 
 void offer_last(Offers *offers, double load, const Advice *advice)
 {
-    offers->last_resort = *advice;
-    offers->last_resort.expected_task_ms = measure_time_for(offers->site, load);
+    offers->last_resort = with_forecast(offers->site, load, *advice);
 }
 
 void rule_out(Offers *offers, const char *remedy, const char *why)
@@ -67,11 +75,6 @@ int64_t tasks_needed(const Site *site)
     int64_t by_size = quantity_round((double)site->finding.total_bytes / MAX(site_advisory_bytes(site), 1));
     int64_t wanted = MAX(MAX(even_tasks, asked), MAX(by_size, site->stage->peak_cores));
     return MAX(MIN(wanted, MOST_PIECES), site->stage->planned_tasks);
-}
-
-const char *deal_out_snippet(const Site *site)
-{
-    return snippet(site, "deal_out", json_pack("{s:I}", "tasks", (json_int_t)tasks_needed(site)));
 }
 
 int64_t pieces_needed(const Site *site)

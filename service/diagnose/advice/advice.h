@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "service/diagnose/site.h"
+#include "service/diagnose/advice/snippet.h"
 
 typedef struct {
     Site *site;
@@ -43,12 +43,5 @@ double roughly_even_load(const Site *site);
 double half_cured_load(const Site *site);
 /* How many tasks the stage should have. */
 int64_t tasks_needed(const Site *site);
-const char *deal_out_snippet(const Site *site);
-const char *window_snippet(const Site *site);
 /* How many even tasks the hot one is worth; at least 2. */
 int64_t pieces_needed(const Site *site);
-
-/* snippet.c: a part of snippets.tmpl, given the site's names and `extra`, which it takes over. NULL if the operator's
- * keys are not plain columns, since the code would then be wrong. */
-const char *snippet(const Site *site, const char *part, json_t *extra);
-json_t *pieces_json(const Site *site); /* pieces_needed, as a snippet's `extra` */

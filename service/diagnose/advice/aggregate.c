@@ -1,17 +1,6 @@
 /* Cures for a skewed aggregate. */
 #include "service/diagnose/advice/advice.h"
 
-static const char *list_snippet(const Site *site)
-{
-    for (const PlanCall *call = site->node->calls; call < site->node->calls + site->node->call_count; call++)
-        if (g_str_equal(call->name, "collect_list") && call->column) {
-            json_t *values = pieces_json(site);
-            json_object_set_new(values, "column", json_string(call->column));
-            return snippet(site, "collect_in_pieces", values);
-        }
-    return NULL;
-}
-
 static void shrink_gathering(Offers *offers, const Site *site)
 {
     Advice advice = {
@@ -25,7 +14,6 @@ static void shrink_gathering(Offers *offers, const Site *site)
     } else if (node_calls(site->node, "collect_list") || node_calls(site->node, "listagg")) {
         advice.why = "A list cannot shrink before the shuffle, and the hot key's is built in one task. Keep it as "
                      "several shorter lists, or compute what the list is for directly.";
-        advice.snippet = list_snippet(site);
     } else {
         advice.why = "An exact percentile gathers every value in one task. percentile_approx combines on the map side.";
         advice.cost = "The result is approximate.";

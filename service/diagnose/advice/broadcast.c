@@ -28,11 +28,6 @@ static int64_t broadcast_limit(const Site *site)
                LARGE_BROADCAST_BYTES);
 }
 
-static const char *hint_snippet(const Site *site, Side side)
-{
-    return snippet(site, "broadcast", json_pack("{s:s}", "small", side_name(side)));
-}
-
 static void offer_hint(Offers *offers, const Site *site, Side side)
 {
     const FindingSide *small = &site->finding.sides[side];
@@ -46,7 +41,7 @@ static void offer_hint(Offers *offers, const Site *site, Side side)
                        describe_side(site, side), bytes_text(small->data_size), count_text(small->rows)),
             .cost = "A few times that size in the driver and in each executor.",
             .wrong_if = "That side is much larger in production, or a hint in the query asks for another kind of join.",
-            .snippet = hint_snippet(site, side),
+            .snippet = snippet_broadcast(site, side),
         });
 }
 
@@ -145,7 +140,7 @@ static void hint_before_the_shuffle(Offers *offers, const Site *site)
                          describe_side(site, small)),
               .cost = "None: that side is broadcast already.",
               .wrong_if = "That side is much larger on other days, when AQE would not have broadcast it.",
-              .snippet = hint_snippet(site, small),
+              .snippet = snippet_broadcast(site, small),
           });
     rule_out(offers, "Lower AQE thresholds", "AQE's skew rule does not split a broadcast join.");
 }

@@ -15,8 +15,7 @@ static void part_groups(Offers *offers, const Site *site)
         .cost = is_own ? "Many empty tasks, which take a few milliseconds each."
                        : "More, smaller tasks in every shuffle of the job.",
         .wrong_if = "One group is in fact a multiple of the others' size; key counts settle it.",
-        .snippet =
-            is_own ? snippet(site, "more_partitions", json_pack("{s:I}", "tasks", (json_int_t)partitions)) : NULL,
+        .snippet = is_own ? snippet_more_partitions(site, partitions) : NULL,
     };
     if (!is_own)
         advice_set(&advice, SETTING_SHUFFLE_PARTITIONS, advice_number(site, partitions));

@@ -10,7 +10,7 @@ static void deal_out_rows(Offers *offers, const Site *site)
               .cost = "One shuffle of the rows while they are still few.",
               .wrong_if = "A single row yields most of the output. Then repartition just after the explode, which "
                           "spreads the steps that follow, or cut that row's list with slice() first.",
-              .snippet = deal_out_snippet(site),
+              .snippet = snippet_deal_out(site),
           });
     rule_out(offers, "Speculation", "A copy of the task would make the same rows.");
     rule_out(offers, "Salting, or AQE's settings", "They go by the rows that a task reads, and those are ordinary.");

@@ -70,7 +70,7 @@ static void cut_window(Offers *offers, const Site *site)
                                 "monotonically_increasing_id() needs no window.",
               .cost = is_whole ? "The input is read twice." : "Two more shuffles, and the input is stored once.",
               .wrong_if = "The result is meant for each key: then add the missing partitionBy.",
-              .snippet = site->node == site->bottleneck.node ? window_snippet(site) : NULL,
+              .snippet = site->node == site->bottleneck.node ? snippet_window(site) : NULL,
           });
 }
 
@@ -108,7 +108,7 @@ static void deal_out_first(Offers *offers, const Site *site)
                          site->node->name),
               .cost = "One shuffle of the small input.",
               .wrong_if = "A single row yields most of the output.",
-              .snippet = deal_out_snippet(site),
+              .snippet = snippet_deal_out(site),
           });
 }
 

@@ -43,7 +43,7 @@ static void split_input(Offers *offers, const Site *site)
                      "that follows.",
               .cost = "One more shuffle.",
               .wrong_if = "Reading and parsing is most of the task's time.",
-              .snippet = deal_out_snippet(site),
+              .snippet = snippet_deal_out(site),
           });
     rule_out(offers, "Salting, or more shuffle partitions", "This skew is in the files, before any shuffle.");
 }

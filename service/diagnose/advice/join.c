@@ -122,10 +122,8 @@ static void mend_salt(Offers *offers, const Site *site)
             .cost = say(site, "%s copies of each row of the %s side.", count_text(pieces),
                         describe_side(site, side_other(site_hot(site)))),
             .wrong_if = "The hot key's rows are duplicates of each other, and so hash alike.",
-            .snippet = can_salt
-                           ? snippet(site, "fix_salt",
-                                     json_pack("{s:s, s:I}", "salt", site->salt.name, "pieces", (json_int_t)pieces))
-                           : NULL,
+            .snippet = can_salt ? snippet_fix_salt(site, pieces) : NULL,
+            .needs_counts = !can_salt,
         });
 }
 
@@ -143,7 +141,7 @@ static void route_nulls(Offers *offers, const Site *site)
               .wrong_if =
                   say(site, "The hot key is another that hashes to the same partition (1 in %s); key counts settle it.",
                       count_text(site->finding.partitions)),
-              .snippet = snippet(site, "handle_nulls", NULL),
+              .snippet = snippet_join(site, STRATEGY_HANDLE_NULLS),
           });
 }
 
@@ -185,7 +183,7 @@ static void use_distinct_keys(Offers *offers, const Site *site)
                          describe_join_type(site), describe_side(site, SIDE_RIGHT)),
               .cost = "An aggregate that combines on the map side. It stops AQE from splitting the left side.",
               .wrong_if = "The left side has a hot key too.",
-              .snippet = snippet(site, "distinct_keys", NULL),
+              .snippet = snippet_join(site, STRATEGY_DISTINCT_KEYS),
           });
 }
 
@@ -279,7 +277,7 @@ static void shrink_output(Offers *offers, const Site *site)
                     "The rows that multiply lie together in the streamed input. Deal them out evenly before the join.",
                 .cost = "One shuffle of that input.",
                 .wrong_if = "A single row has most of the matches.",
-                .snippet = deal_out_snippet(site),
+                .snippet = snippet_deal_out(site),
             });
     offer(offers, even_load(site),
           &(Advice){
@@ -288,7 +286,6 @@ static void shrink_output(Offers *offers, const Site *site)
                      "Nothing else shrinks the output.",
               .cost = "A change to the query's meaning, unless those later steps are adjusted.",
               .wrong_if = "Every pair of rows is really needed.",
-              .snippet = snippet(site, "pre_aggregate", NULL),
           });
 }
 

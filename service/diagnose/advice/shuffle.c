@@ -17,7 +17,7 @@ static void rebalance(Offers *offers, const Site *site)
                      "Small keys still stay together, and AQE cuts the large ones.",
         .cost = "A hot key is written as several files.",
         .wrong_if = "Each key must end up in exactly one task or file, as for bucketing.",
-        .snippet = input->exchange->origin == ORIGIN_REBALANCE ? NULL : snippet(site, "rebalance", NULL),
+        .snippet = input->exchange->origin == ORIGIN_REBALANCE ? NULL : snippet_rebalance(site),
     };
     int64_t advisory = aqe_advisory_needed(site, finding->hot_bytes);
     if (!aqe_is_adaptive(input->exchange) && !site_setting(site, SETTING_AQE))
@@ -52,6 +52,26 @@ static void ask_for_the_plan(Offers *offers, const Site *site)
               });
 }
 
+/* A hash of the keys and a piece number would cut every key, into pieces that collide. */
+static void offer_ranges(Offers *offers, const Site *site)
+{
+    const Finding *finding = &site->finding;
+    /* As large as a typical task is now, so that there are hardly more files. */
+    int64_t tasks = CLAMP(finding->total / MAX(finding->typical, 1), 2, MAX(finding->partitions, 2));
+    offer(offers, (double)finding->total / (double)tasks,
+          &(Advice){
+              .strategy = STRATEGY_REPARTITION,
+              .why = say(site,
+                         "Repartition into %s even ranges of the same columns and a number taken from the rest of the "
+                         "row. Small keys mostly stay whole, and a hot one is cut.",
+                         count_text(tasks)),
+              .cost = "Spark samples the rows to draw the ranges, which runs the stage before it twice. A hot key is "
+                      "written as several files.",
+              .wrong_if = "What follows needs all of a key's rows together.",
+              .snippet = snippet_ranges(site, tasks),
+          });
+}
+
 static void repartition(Offers *offers, const Site *site)
 {
     const Finding *finding = &site->finding;
@@ -72,11 +92,8 @@ static void repartition(Offers *offers, const Site *site)
                      "varies, such as a row id, to the end of the order.";
         advice.wrong_if = "No column varies among those rows.";
     } else if (finding->partitions && exchange && exchange->origin != ORIGIN_REQUIRED) {
-        advice.why =
-            say(site, "Repartition by the same columns and a number from 1 to %s taken from the rest of the row.",
-                count_text(pieces_needed(site)));
-        advice.cost = "Every key is spread over that many tasks, and so files.";
-        advice.snippet = snippet(site, "repartition", pieces_json(site));
+        offer_ranges(offers, site);
+        return;
     } else if (!finding->partitions && exchange) {
         advice.why = "These tasks follow uneven mappers. Repartition evenly before the costly steps.";
         advice.cost = "One more shuffle.";
