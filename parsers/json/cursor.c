@@ -1,5 +1,30 @@
-/* The cursor's rare paths. */
+/* The cursor's rare paths, and what slices need. */
 #include "parsers/json/cursor.h"
+
+typedef char Bytes __attribute__((vector_size(16)));
+
+/* Looks for the first and the last byte at once, 16 places at a time. memmem spends longer on its table than this takes
+ * over a line of a plan. */
+const char *slice_find(Slice slice, const char *part)
+{
+    size_t last = strlen(part) - 1, places = slice.length > last ? slice.length - last : 0;
+    for (size_t at = 0; at < places; at += sizeof(Bytes)) {
+        size_t end = MIN(at + sizeof(Bytes), places);
+        if (end >= sizeof(Bytes)) {
+            Bytes firsts, lasts;
+            memcpy(&firsts, slice.at + end - sizeof(Bytes), sizeof firsts);
+            memcpy(&lasts, slice.at + end - sizeof(Bytes) + last, sizeof lasts);
+            uint64_t hits[2];
+            memcpy(hits, (Bytes[]){(firsts == part[0]) & (lasts == part[last])}, sizeof hits);
+            if (!(hits[0] | hits[1]))
+                continue;
+        }
+        for (const char *place = slice.at + at; place < slice.at + end; place++)
+            if (*place == *part && place[last] == part[last] && memcmp(place, part, last) == 0)
+                return place;
+    }
+    return NULL;
+}
 
 static const char *skip_digits(const char *at)
 {

@@ -25,9 +25,12 @@ typedef struct {
 #define slice_starts(slice, literal) \
     ((slice).length >= sizeof(literal) - 1 && memcmp((slice).at, literal, sizeof(literal) - 1) == 0)
 
+/* Where a short, non-empty `part` first stands; NULL if nowhere. */
+const char *slice_find(Slice slice, const char *part);
+
 static inline bool slice_has(Slice slice, const char *part)
 {
-    return slice.at && memmem(slice.at, slice.length, part, strlen(part));
+    return slice_find(slice, part) != NULL;
 }
 
 /* A string's value as valid UTF-8 without NULs, from at most `max_bytes` of it; NULL if absent. */
@@ -50,8 +53,14 @@ ALWAYS_INLINE JsonCursor cursor_open(JsonIndex *index, const char *text, size_t 
     return (JsonCursor){text, index->quotes, index->brackets, 0, length, max_nesting, index->instructions};
 }
 
-/* Catches up with a local copy, which the compiler could keep in registers. Assigning the whole struct would stall:
- * it reads in wide words what was just written in narrow ones. */
+/* A local copy, which the compiler can keep in registers, and catching up with it. Assigning the whole struct would
+ * stall the processor, by reading in wide words what was just written in narrow ones; `volatile` forbids that. */
+ALWAYS_INLINE JsonCursor cursor_copy(const volatile JsonCursor *json)
+{
+    return (JsonCursor){json->text, json->quotes,      json->brackets,     json->at,
+                        json->end,  json->max_nesting, json->instructions, json->fault};
+}
+
 ALWAYS_INLINE void cursor_follow(JsonCursor *json, const JsonCursor *copy)
 {
     json->at = copy->at;

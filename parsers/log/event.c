@@ -4,8 +4,6 @@
 #include "parsers/log/ending.h"
 #include "parsers/log/task_event.h"
 
-enum { LONGEST_SETTING = 64 };
-
 #define SQL_EVENT "org.apache.spark.sql.execution.ui.SparkListener"
 
 void event_batch_add_update(EventBatch *batch, Update update)
@@ -30,14 +28,30 @@ static void scan_databricks_property(JsonCursor *json, Slice name, OtherEvent *e
         cursor_skip(json);
 }
 
-static void scan_property(JsonCursor *json, Slice name, OtherEvent *event)
+static void state_setting(SparkSettings *settings, SettingId id, Slice text, KnownSetting *known)
+{
+    text.length = MIN(text.length, LONGEST_SETTING);
+    if (!text.at)
+        return;
+    if (text.length != known->length || memcmp(text.at, known->text, text.length) != 0) {
+        g_autofree char *decoded = json_unescape(text, LONGEST_SETTING);
+        SparkSettings read = {0};
+        settings_state(&read, id, decoded);
+        *known = (KnownSetting){.length = text.length, settings_stated(&read, id), read.values[id]};
+        memcpy(known->text, text.at, text.length);
+    }
+    if (known->is_valid) {
+        settings->values[id] = known->value;
+        settings->stated |= UINT64_C(1) << id;
+    }
+}
+
+static void scan_property(JsonCursor *json, Slice name, OtherEvent *event, EventBatch *batch)
 {
     bool may_be_setting = slice_starts(name, "spark.s") || slice_starts(name, "spark.d");
     SettingId setting = may_be_setting ? setting_find(name.at, name.length) : SETTING_COUNT;
     if (setting != SETTING_COUNT) {
-        g_autofree char *value = json_unescape(cursor_string(json), LONGEST_SETTING);
-        if (value)
-            settings_state(&event->settings, setting, value);
+        state_setting(&event->settings, setting, cursor_string(json), &batch->settings[setting]);
     } else if (slice_is(name, "spark.sql.execution.id")) {
         event->execution_id = cursor_try_quantity(json);
     } else if (slice_is(name, "spark.job.description")) {
@@ -143,7 +157,7 @@ static void scan_member(JsonCursor *json, Slice key, Event *event, EventBatch *b
     OtherEvent *other = &event->other;
     if (slice_is(key, "Properties") || slice_is(key, "Spark Properties") || slice_is(key, "modifiedConfigs")) {
         JSON_EACH_MEMBER (json, name)
-            scan_property(json, name, other);
+            scan_property(json, name, other, batch);
     } else if (slice_is(key, "accumUpdates")) {
         JSON_EACH_ITEM (json)
             scan_driver_update(json, batch);

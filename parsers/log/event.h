@@ -53,6 +53,7 @@ UpdateKind update_kind(Slice name);
 typedef struct {
     int64_t index, partition, launch_ms, finish_ms;
     Slice host;
+    uint64_t host_hash; /* so that folding need not fetch the text from the core that scanned it */
     TaskState state;
     bool speculative;
     bool resubmitted; /* not an attempt's end: a finished task's output was lost */
@@ -100,7 +101,15 @@ typedef struct {
     };
 } Event;
 
-enum { BAD_LINES_KEPT = 10 };
+enum { BAD_LINES_KEPT = 10, LONGEST_SETTING = 64 };
+
+/* The text that a setting last had, and what that stated. Every job and stage repeats them all. */
+typedef struct {
+    char text[LONGEST_SETTING];
+    size_t length;
+    bool is_valid;
+    double value;
+} KnownSetting;
 
 typedef struct {
     Event *events; /* without the ignored ones, and with only the first bad lines */
@@ -112,6 +121,7 @@ typedef struct {
     bool too_deep;
     size_t longest_line;
     JsonIndex index;
+    KnownSetting settings[SETTING_COUNT];
 } EventBatch;
 
 void event_batch_init(EventBatch *batch);

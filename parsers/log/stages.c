@@ -21,12 +21,14 @@ struct Stages {
     const Limits *limits;
     Run *run;
     Executions *executions;
-    GHashTable *attempts, *families, *settings, *hosts, *names;
-    GPtrArray *in_order; /* the attempts */
+    GHashTable *attempts, *families, *settings;
+    GHashTable *hosts, *names; /* by the hash of their text in the log */
+    GPtrArray *in_order;       /* the attempts */
     GArray *departed;
     StageTasks *spare_tasks;
     Attempt *recent;
-    Slice recent_host;
+    const char *recent_host;
+    uint64_t recent_host_hash;
     int64_t open_tasks;
     Cluster cluster;
 };
@@ -69,7 +71,7 @@ Stages *stages_new(const Limits *limits, Run *run, Executions *executions)
     stages->attempts = g_hash_table_new_full(attempt_hash, attempt_equal, attempt_free, NULL);
     stages->families = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     stages->settings = g_hash_table_new(settings_hash, settings_equal);
-    stages->hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    stages->hosts = g_hash_table_new(NULL, NULL);
     stages->names = g_hash_table_new(NULL, NULL);
     stages->in_order = g_ptr_array_new();
     stages->departed = g_array_new(FALSE, FALSE, sizeof(Departed));
@@ -90,16 +92,20 @@ void stages_free(Stages *stages)
     g_free(stages);
 }
 
-static const char *keep_host(Stages *stages, Slice host)
+static const char *keep_host(Stages *stages, const TaskEvent *task)
 {
-    Slice recent = stages->recent_host;
-    if (!host.at || (recent.at && recent.length == host.length && memcmp(recent.at, host.at, host.length) == 0))
-        return host.at ? recent.at : NULL;
-    g_autofree char *name = json_unescape(host, LONGEST_HOST);
-    if (!g_hash_table_contains(stages->hosts, name))
-        g_hash_table_add(stages->hosts, arena_strdup(stages->run->arena, name));
-    stages->recent_host = slice_of(g_hash_table_lookup(stages->hosts, name));
-    return stages->recent_host.at;
+    if (!task->host.at)
+        return NULL;
+    if (stages->recent_host && stages->recent_host_hash == task->host_hash)
+        return stages->recent_host;
+    const char *host = g_hash_table_lookup(stages->hosts, GSIZE_TO_POINTER(task->host_hash));
+    if (!host) {
+        g_autofree char *name = json_unescape(task->host, LONGEST_HOST);
+        host = arena_strdup(stages->run->arena, name);
+        g_hash_table_insert(stages->hosts, GSIZE_TO_POINTER(task->host_hash), (char *)host);
+    }
+    stages->recent_host_hash = task->host_hash;
+    return stages->recent_host = host;
 }
 
 /* Only the form "save at Job.scala:12" is kept: users and Spark Connect put queries there too. */
@@ -278,9 +284,9 @@ static bool fold_task(Stages *stages, Attempt *attempt, const Event *event, cons
     attempt->first_launch_ms = attempt->first_launch_ms ? attempt->first_launch_ms : task->launch_ms;
     stages->open_tasks -= stage_tasks_seen(attempt->tasks);
     if (event->kind == EVENT_TASK_START)
-        stage_tasks_start(attempt->tasks, task, keep_host(stages, task->host));
+        stage_tasks_start(attempt->tasks, task, keep_host(stages, task));
     else
-        stage_tasks_end(attempt->tasks, task, keep_host(stages, task->host), updates, event->update_count);
+        stage_tasks_end(attempt->tasks, task, keep_host(stages, task), updates, event->update_count);
     stages->open_tasks += stage_tasks_seen(attempt->tasks);
     return stages->open_tasks <= stages->limits->tasks || fail_limit(error, stages->limits, tasks);
 }

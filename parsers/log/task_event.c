@@ -1,5 +1,7 @@
 #include "parsers/log/task_event.h"
 
+#include <xxhash.h>
+
 /* Spark 2 appends " total (min, med, max)" to the names of sizes. Those that start with "num " are Photon's. */
 ALWAYS_INLINE UpdateKind classify_update(Slice name)
 {
@@ -57,7 +59,7 @@ ALWAYS_INLINE bool scan_usual_accumulable(JsonCursor *outer, EventBatch *batch)
 
 static void scan_accumulables(JsonCursor *outer, EventBatch *batch)
 {
-    JsonCursor local = *outer, *json = &local; /* a local cursor stays in registers */
+    JsonCursor local = cursor_copy(outer), *json = &local;
     JSON_EACH_ITEM (json) {
         if (scan_usual_accumulable(json, batch))
             continue;
@@ -207,7 +209,7 @@ ALWAYS_INLINE int64_t read_partition(JsonCursor *json)
 #define DEFINE_SCANNER(name, MEMBERS, ...) \
     static void name(JsonCursor *outer, __VA_ARGS__) \
     { \
-        JsonCursor local = *outer, *json = &local; \
+        JsonCursor local = cursor_copy(outer), *json = &local; \
         JSON_READ_OBJECT(json, MEMBERS); \
         cursor_follow(outer, &local); \
     }
@@ -225,6 +227,7 @@ bool task_event_scan(JsonCursor *json, Event *event, EventBatch *batch)
     TaskEvent *task = &event->task;
     *task = (TaskEvent){.index = -1, .partition = -1, .state = TASK_RUNNING};
     scan_task(json, event, task, batch);
+    task->host_hash = XXH3_64bits(task->host.at, task->host.length);
     event->time_ms = MAX(task->launch_ms, task->finish_ms);
     task->metrics[METRIC_DURATION] = event->time_ms - task->launch_ms;
     return event->stage_id >= 0 && task->index >= 0 && (event->kind == EVENT_TASK_START || task->state != TASK_RUNNING);

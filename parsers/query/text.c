@@ -29,7 +29,7 @@ Slice slice_trim(Slice text)
 
 Slice slice_after(Slice text, const char *mark)
 {
-    const char *found = text.at ? memmem(text.at, text.length, mark, strlen(mark)) : NULL;
+    const char *found = slice_find(text, mark);
     return found ? slice_from(text, found + strlen(mark)) : (Slice){0};
 }
 

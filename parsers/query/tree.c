@@ -98,7 +98,7 @@ static int64_t *metric_slot(MetricIds *ids, Slice name)
 
 static void read_metrics(JsonCursor *outer, MetricIds *ids)
 {
-    JsonCursor local = *outer, *json = &local;
+    JsonCursor local = cursor_copy(outer), *json = &local;
     JSON_EACH_ITEM (json) {
         int64_t *slot = NULL, id = 0;
         JSON_READ_OBJECT(json, METRIC);
