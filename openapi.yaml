@@ -303,6 +303,87 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Report"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{job}/cures:
+    parameters:
+      - $ref: "#/components/parameters/JobName"
+    get:
+      operationId: listCures
+      summary: What the Spark plugin does for each skewed operator of a job, and what that saves; the last seen first
+      parameters:
+        - {name: format, in: query, schema: {type: string, enum: [json, text, markdown], default: json}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: A page of cures
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [job, total_saved_ms, cures]
+                properties:
+                  job: {type: string}
+                  total_saved_ms: {type: integer, description: By all the job's cures}
+                  cures: {type: array, items: {$ref: "#/components/schemas/Cure"}}
+                  next: {$ref: "#/components/schemas/NextPage"}
+                  previous: {$ref: "#/components/schemas/PreviousPage"}
+                  total: {$ref: "#/components/schemas/Total"}
+            text/plain: {schema: {type: string}}
+            text/markdown: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{job}/cures/{id}:
+    parameters:
+      - $ref: "#/components/parameters/JobName"
+      - {name: id, in: path, required: true, description: "The cure's id, or its finding's", schema: {type: string}}
+    put:
+      operationId: controlCure
+      summary: Pin or stop a cure, or hand it back to the service
+      description: >
+        A pinned cure is served whatever its runs show, with fresh salts. A stopped one is not served, nor is any other
+        in its place. Pinning an operator that has never had a cure is a 409.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [control]
+              properties:
+                control: {$ref: "#/components/schemas/CureControl"}
+      responses:
+        "200":
+          description: The cure
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Cure"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/plugin/cures:
+    get:
+      operationId: fetchCures
+      summary: For the Spark plugin, the cures that a job is to apply
+      description: A job that the service does not know has none. The token for jobs may call it.
+      parameters:
+        - {name: job, in: query, schema: {type: string, maxLength: 250}}
+        - {name: app_name, in: query, description: Names the job if `job` does not, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/CureOrders"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/plugin/reports:
+    post:
+      operationId: storePluginReport
+      summary: For the Spark plugin, store a part of a run with its key counts, and judge and plan the job's cures
+      description: docs/plugin-protocol.md gives the format. The token for jobs may call it.
+      parameters:
+        - {name: job, in: query, description: "Default: the application's name", schema: {type: string, maxLength: 250}}
+      requestBody:
+        required: true
+        description: A line of JSON, then Spark's events; plain or compressed
+        content:
+          "*/*":
+            schema: {type: string, format: binary}
+      responses:
+        "200": {$ref: "#/components/responses/CureOrders"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/hot-keys:
     get:
       operationId: listHotKeyTables
@@ -730,7 +811,9 @@ components:
     bearer:
       type: http
       scheme: bearer
-      description: "`UNSKEW_TOKEN`, or `UNSKEW_READ_TOKEN` for routes that only read. Needed once a token is set."
+      description: >
+        `UNSKEW_TOKEN`; or `UNSKEW_READ_TOKEN` for routes that only read, or `UNSKEW_JOB_TOKEN` for those under
+        /v1/plugin. Needed once a token is set.
   parameters:
     limit:
       name: limit
@@ -829,6 +912,17 @@ components:
         text/plain: {schema: {type: string}}
         text/markdown: {schema: {type: string}}
         application/xml: {schema: {type: string}}
+    CureOrders:
+      description: The cures that the job is to apply
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [protocol, job, cures]
+            properties:
+              protocol: {const: 1}
+              job: {type: string}
+              cures: {type: array, items: {$ref: "#/components/schemas/CureOrder"}}
     PageFile:
       description: The file
       content:
@@ -1142,6 +1236,10 @@ components:
       type: object
       required: [run, findings]
       properties:
+        cures:
+          type: array
+          description: Only for a run that the Spark plugin reported. What it did for each operator, or why nothing
+          items: {$ref: "#/components/schemas/CureOutcome"}
         run:
           type: object
           required: [id, job, app_id, spark_version, complete, warnings, aqe]
@@ -1191,6 +1289,7 @@ components:
                  null_keys, hot_key_tables, aqe, advice, will_not_help]
       properties:
         id: {type: string, description: The same for one operator of one query in every run}
+        cure: {$ref: "#/components/schemas/CureOutcome"}
         former_ids:
           type: array
           items: {type: string}
@@ -1375,6 +1474,81 @@ components:
         snippet: {type: string, description: PySpark}
         sql_hint: {type: string, description: 'A hint that does the same in SQL, after comments on where it goes'}
         needs_counts: {type: boolean, description: Its code comes from a plan}
+    Remedy:
+      enum: [settings, broadcast, rebalance, spread_nulls, distinct_keys, salt, grid, null]
+    CureControl:
+      enum: [auto, pinned, stopped]
+    CureOutcome:
+      type: object
+      description: What became of one operator in one run
+      required: [id, findings, title, status, applied, next, saved_ms, summary]
+      properties:
+        id: {type: [string, "null"], description: Of its cure; null if the plugin has none for such an operator}
+        findings: {type: array, items: {type: string}}
+        title: {type: string}
+        status:
+          description: "`planned`: ready for the next run. `withdrawn`: applied in this run, and judged a mistake"
+          enum: [left_alone, planned, applied, withdrawn]
+        applied: {$ref: "#/components/schemas/Remedy"}
+        next: {$ref: "#/components/schemas/Remedy"}
+        saved_ms: {type: [integer, "null"], description: "As in a Cure, over all the operator's executions in this run"}
+        summary: {type: string, description: Sentences for people}
+    CureTrial:
+      type: [object, "null"]
+      description: One execution of the operator
+      required: [finished, rows, hottest_key_rows, task_ms, fullest_over_mean, query_ms]
+      properties:
+        finished: {type: boolean}
+        rows: {type: integer}
+        hottest_key_rows: {type: integer}
+        task_ms: {type: integer, description: The longest task}
+        fullest_over_mean: {type: [number, "null"], description: In rows}
+        query_ms: {type: [integer, "null"], description: The whole query}
+    Cure:
+      type: object
+      required: [id, finding, title, state, why, control, served, remedy, action, order, before, after, applications,
+                 saved_ms, total_saved_ms, withdrawn, run, seen_ms]
+      properties:
+        id: {type: string}
+        finding: {type: [string, "null"]}
+        title: {type: string}
+        state: {enum: [left_alone, planned, working, withdrawn, retired]}
+        why: {type: string, description: A sentence on the state}
+        control: {$ref: "#/components/schemas/CureControl"}
+        served: {type: boolean, description: Whether the job's next run gets it}
+        remedy: {$ref: "#/components/schemas/Remedy"}
+        action: {type: [string, "null"], description: "What it does, as a clause for people"}
+        order: {oneOf: [{$ref: "#/components/schemas/CureOrder"}, {type: "null"}]}
+        before: {$ref: "#/components/schemas/CureTrial"}
+        after: {$ref: "#/components/schemas/CureTrial"}
+        applications: {type: integer, description: The executions that ran with a cure}
+        saved_ms:
+          type: [integer, "null"]
+          description: >
+            How much shorter the longest task of `after` was than that of `before`, scaled to the hottest key's rows.
+            It is negative if the task was longer, and null unless both finished.
+        total_saved_ms: {type: integer}
+        withdrawn:
+          type: array
+          items:
+            type: object
+            required: [remedy, fault, why, run, may_return]
+            properties:
+              remedy: {$ref: "#/components/schemas/Remedy"}
+              fault: {enum: [no_help, costly, query_failed, declined]}
+              why: {type: string}
+              run: {type: string}
+              may_return: {type: boolean}
+        run: {type: string, description: The newest that had the operator}
+        seen_ms: {type: integer, description: "When that was, since 1970"}
+    CureOrder:
+      type: object
+      description: A cure as the plugin gets it. docs/plugin-protocol.md describes every member.
+      required: [fingerprint, revision, kind]
+      properties:
+        fingerprint: {type: string}
+        revision: {type: string}
+        kind: {enum: [settings, broadcast, salt, rebalance]}
     KeyValue:
       description: >
         A JSON value, or an array of them for several columns. Decimals, dates, timestamps, binary (base64), NaN and

@@ -127,6 +127,8 @@ typedef struct {
     int64_t caught_errors; /* queries on a table that was not there, after which the application went on */
 } Ending;
 
+#define WARNING_OF_NO_END "The log lacks the application's end: it was still running, crashed, or is cut off."
+
 typedef struct Excerpt Excerpt; /* model/excerpt.h */
 
 typedef struct {

@@ -18,6 +18,7 @@ WITH label_values AS (
 ), baselines AS (
     SELECT job, label AS baseline FROM label_values WHERE place <= ?2
     UNION SELECT job, baseline FROM asked_baselines
+    UNION SELECT job, 'previous' FROM cures -- which go with a job's last run
 ), members AS (
     SELECT baseline, run FROM baselines JOIN run_labels ON label = baseline AND run_labels.job = baselines.job
     UNION ALL SELECT baseline, key FROM baselines JOIN runs USING (job) WHERE lower(baseline) = 'previous'

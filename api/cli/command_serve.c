@@ -21,15 +21,16 @@ enum { UPKEEP_PAUSE_MS = 1000, CUT_OFF_SECONDS = 3 };
 
 typedef struct {
     char *address, *database, *cert_path, *key_path;
-    char *cert, *key, *token, *read_token;
+    char *cert, *key, *token, *read_token, *job_token;
     char *webhook, *public_url;
     Following following;
 } Options;
 
 static void options_clear(Options *options)
 {
-    char *owned[] = {options->address, options->database, options->cert_path,  options->key_path, options->cert,
-                     options->key,     options->token,    options->read_token, options->webhook,  options->public_url};
+    char *owned[] = {options->address,   options->database, options->cert_path, options->key_path,
+                     options->cert,      options->key,      options->token,     options->read_token,
+                     options->job_token, options->webhook,  options->public_url};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free(owned[i]);
     following_clear(&options->following);
@@ -42,6 +43,11 @@ static bool read_secrets(Options *options, GError **error)
     options->read_token = cli_read_secret("UNSKEW_READ_TOKEN");
     if (options->read_token && (!options->token || g_str_equal(options->token, options->read_token)))
         return fail(error, ERROR_USAGE, "UNSKEW_READ_TOKEN needs a different UNSKEW_TOKEN beside it");
+    options->job_token = cli_read_secret("UNSKEW_JOB_TOKEN");
+    if (options->job_token && (!options->token || g_str_equal(options->job_token, options->token) ||
+                               g_strcmp0(options->job_token, options->read_token) == 0))
+        return fail(error, ERROR_USAGE,
+                    "UNSKEW_JOB_TOKEN needs UNSKEW_TOKEN beside it, and must differ from the others");
     if (!options->cert_path != !options->key_path)
         return fail(error, ERROR_USAGE, "TLS needs both --tls-cert and --tls-key");
     return !options->cert_path || (g_file_get_contents(options->cert_path, &options->cert, NULL, error) &&
@@ -176,8 +182,9 @@ static bool serve(Options *options, const Service *service, int listener, GError
     g_autofree char *url = listener_url(listener, options->cert != NULL);
     g_autoptr(Metrics) metrics = metrics_new();
     g_autoptr(GPtrArray) followers = following_followers(&options->following, service);
-    const ServerConfig config = {service, options->token, options->read_token, options->cert, options->key, url,
-                                 metrics, followers};
+    const ServerConfig config = {
+        service, options->token, options->read_token, options->job_token, options->cert, options->key, url,
+        metrics, followers};
     Server *server = server_start(&config, listener, error);
     if (!server)
         return false;
@@ -218,6 +225,7 @@ int command_serve(int argc, char **argv)
             "Each option has a variable: --tls-cert is UNSKEW_TLS_CERT. Tokens are variables only:\n"
             "  UNSKEW_TOKEN         the bearer token; required on any address but loopback\n"
             "  UNSKEW_READ_TOKEN    a second token, which can only read\n"
+            "  UNSKEW_JOB_TOKEN     a third, for the Spark plugin, which can only report runs and fetch cures\n"
             "  UNSKEW_HISTORY_SERVER_TOKEN, or _USER and _PASSWORD    what a History Server is shown\n\n"
             "Examples:\n"
             "  unskew serve\n"

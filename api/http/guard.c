@@ -43,6 +43,10 @@ static bool token_admits(Request *request)
     const char *shown = bearer_token(request);
     if ((flags & ROUTE_PUBLIC) || token_matches(shown, request->config->token))
         return true;
+    if (token_matches(shown, request->config->job_token))
+        return (flags & ROUTE_FOR_JOBS) ||
+               reply_problem(request, MHD_HTTP_FORBIDDEN,
+                             "this token only reports runs and fetches cures; use the one in UNSKEW_TOKEN");
     if (token_matches(shown, request->config->read_token))
         return !(flags & ROUTE_WRITES) ||
                reply_problem(request, MHD_HTTP_FORBIDDEN, "this token only reads; use the one in UNSKEW_TOKEN");

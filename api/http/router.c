@@ -3,7 +3,7 @@
 
 static const Route *const tables[] = {operations_routes, run_routes,     stage_routes, action_routes,
                                       history_routes,    hot_key_routes, plan_routes,  validation_routes,
-                                      probe_routes,      source_routes,  page_routes};
+                                      probe_routes,      source_routes,  cure_routes,  page_routes};
 
 /* Adds what stands at each {name}, still encoded, to the request's path parts. */
 static bool match_path(Request *request, const char *pattern)

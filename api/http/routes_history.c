@@ -2,6 +2,7 @@
 #include "api/http/routes.h"
 #include "api/render/catalog.h"
 #include "api/render/history.h"
+#include "service/cures/cures.h"
 #include "service/history/totals.h"
 #include "service/keys/culprit.h"
 
@@ -49,7 +50,8 @@ static bool get_job_advice(Request *request, GError **error)
     int format = request_query_choice(request, "format", REPORT_FORMATS, error);
     g_autoptr(Analysis) analysis = format < 0 ? NULL : runs_load_newest(service, request_path(request, "job"), error);
     PlanSummaries plans;
-    if (!analysis || !culprits_from_tables(service, analysis->report, error) ||
+    if (!analysis || !cures_explain_report(service, analysis->report, error) ||
+        !culprits_from_tables(service, analysis->report, error) ||
         !plans_of_report(service, analysis->report, analysis->report->arena, &plans, error))
         return false;
     if (format == OUTPUT_JUNIT)

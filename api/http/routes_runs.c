@@ -3,6 +3,7 @@
 #include "api/render/history.h"
 #include "api/render/ranking.h"
 #include "api/render/report.h"
+#include "service/cures/cures.h"
 #include "service/fleet/retention.h"
 #include "service/history/totals.h"
 #include "service/keys/culprit.h"
@@ -23,7 +24,9 @@ static int read_gate_parameters(Request *request, GateRules *rules, GError **err
 
 static Analysis *load_run(Request *request, GError **error)
 {
-    return runs_load(request_service(request), request_path(request, "id"), error);
+    const Service *service = request_service(request);
+    g_autoptr(Analysis) analysis = runs_load(service, request_path(request, "id"), error);
+    return analysis && cures_explain_report(service, analysis->report, error) ? g_steal_pointer(&analysis) : NULL;
 }
 
 static bool is_form(const Request *request)
@@ -45,7 +48,7 @@ static bool judge_upload(const Service *service, Report *report, const GateRules
                          GError **error)
 {
     *gate = NULL;
-    if (culprits_from_tables(service, report, error) &&
+    if (cures_explain_report(service, report, error) && culprits_from_tables(service, report, error) &&
         (!rules->given ||
          ((*gate = gate_run(service, report, rules, error)) && gate_remember(service, *gate, true, error))))
         return true;

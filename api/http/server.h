@@ -7,8 +7,8 @@
 /* Borrowed for as long as the server runs. */
 typedef struct {
     const Service *service;
-    const char *token, *read_token; /* NULL if unset */
-    const char *tls_cert, *tls_key; /* PEM text; NULL for plain HTTP */
+    const char *token, *read_token, *job_token; /* NULL if unset */
+    const char *tls_cert, *tls_key;             /* PEM text; NULL for plain HTTP */
     const char *url;
     Metrics *metrics;
     const GPtrArray *followers;

@@ -1,5 +1,6 @@
 #include "api/render/junit.h"
 
+#include "api/render/cures.h"
 #include "base/text.h"
 
 #define LOG_CASE "the event log is complete"
@@ -77,6 +78,8 @@ static void append_finding(GString *out, const char *job, const GateFinding *ite
     append_line(out, item->detail);
     if (finding->summary)
         append_line(out, finding->summary);
+    if (finding->outcome)
+        append_line(out, finding->outcome->summary);
     if (finding->advice_count)
         append_fix(out, finding->advice);
     g_string_append_printf(out, "</%s>\n    </testcase>\n", item->broken ? "failure" : "system-out");
@@ -94,6 +97,9 @@ void junit_append_suite(GString *suites, const Gate *gate)
         append_finding(suites, report->job, &gate->findings[i]);
     g_string_append_printf(suites, "    <system-out>Skew gate %s. ", gate_status_name(gate->status));
     append_line(suites, gate->summary);
+    g_autofree char *cures = report_outcomes_describe(report);
+    if (cures)
+        append_line(suites, cures);
     for (uint32_t i = 0; i < gate->note_count; i++)
         append_line(suites, gate->notes[i]);
     g_string_append(suites, "</system-out>\n  </testsuite>\n");

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "api/render/cures.h"
 #include "api/render/report.h"
 #include "model/excerpt.h"
 #include "model/history.h"
@@ -222,6 +223,8 @@ static json_t *finding_json(const Finding *finding)
     add_measures(out, finding);
     if (finding->culprit)
         add_culprit(out, finding->culprit);
+    if (finding->outcome)
+        json_object_set_new(out, "cure", outcome_json(finding->outcome));
     add_advice(out, finding);
     return out;
 }
@@ -276,5 +279,7 @@ json_t *report_json(const Report *report)
     add_run_result(json_object_get(out, "run"), report);
     json_object_set_new(json_object_get(out, "run"), "unjudged_stages", unjudged_json(report));
     json_object_set_new(out, "even_operators", even_operators_json(report));
+    if (report->outcomes)
+        json_object_set_new(out, "cures", report_outcomes_json(report));
     return out;
 }

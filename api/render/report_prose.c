@@ -1,6 +1,7 @@
 /* The report for a person in a hurry: the worst finding in full, the next few in short, and a line for the rest. */
 #include <inttypes.h>
 
+#include "api/render/cures.h"
 #include "api/render/prose.h"
 #include "api/render/report.h"
 #include "base/text.h"
@@ -208,6 +209,10 @@ static void tell_finding(Prose *prose, const Finding *finding, bool in_full)
         show_histogram(prose, finding);
     if (finding->culprit)
         tell_culprit(prose, finding->culprit);
+    if (finding->outcome)
+        tell(prose, "Plugin", "%s", finding->outcome->summary);
+    if (finding->outcome && finding->outcome->status == TREATED && finding->severity == SEVERITY_INFO)
+        return;
     tell_verdict(prose, &finding->aqe);
     tell_fix(prose, finding, in_full);
     if (in_full)
@@ -252,6 +257,9 @@ static void tell_run(Prose *prose, const Report *report)
          : report->skew_join_enabled ? "on"
                                      : "on without its skew rule",
          report->split_partitions ? split : "");
+    g_autofree char *cures = report_outcomes_describe(report);
+    if (cures)
+        tell(prose, "Plugin", "%s", cures);
     g_autoptr(Arena) arena = arena_new();
     if (outcome == OUTCOME_FAILED || outcome == OUTCOME_LOST_EVENTS)
         tell(prose, "Note", "%s", run_outcome_explain(run, arena));
@@ -265,6 +273,26 @@ static void tell_run(Prose *prose, const Report *report)
         tell(prose, "Note", "%s", report->warnings[i]);
 }
 
+/* Those that no finding above has told in full. */
+static void list_outcomes(Prose *prose, const Report *report)
+{
+    uint32_t listed = 0;
+    for (const Outcome *outcome = report->outcomes; outcome < report->outcomes + report->outcome_count; outcome++) {
+        bool is_told = false;
+        for (uint32_t i = 0; i < MIN(report->finding_count, FINDINGS_TOLD); i++)
+            is_told |= report->findings[i].outcome == outcome;
+        if (is_told)
+            continue;
+        if (listed == 0)
+            prose_heading(prose, TONE_PLAIN, "More of what the plugin did");
+        if (listed++ == FINDINGS_LISTED) {
+            prose_item(prose, "The JSON report has the rest.");
+            return;
+        }
+        prose_item(prose, "%s: %s", outcome->title, outcome->summary);
+    }
+}
+
 static void tell_report(Prose *prose, const Report *report)
 {
     tell_run(prose, report);
@@ -273,6 +301,7 @@ static void tell_report(Prose *prose, const Report *report)
         tell_finding(prose, finding, finding == report->findings && finding->severity > SEVERITY_INFO);
     if (finding < end)
         list_findings(prose, finding, end);
+    list_outcomes(prose, report);
 }
 
 void report_append_text(GString *out, const Report *report, bool colour)

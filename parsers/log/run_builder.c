@@ -245,7 +245,7 @@ static void warn_of_omissions(RunBuilder *builder, int64_t stages_with_holes)
         return;
     /* Databricks stops a cluster without ending its application. */
     if (!builder->run->databricks)
-        warn(builder, true, "The log lacks the application's end: it was still running, crashed, or is cut off.");
+        warn(builder, true, WARNING_OF_NO_END);
     else if (ending_tracker_is_busy(builder->ending))
         warn(builder, true, "The log stops before a job or query ends: it was still running, crashed, or is cut off.");
 }

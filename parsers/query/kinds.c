@@ -18,6 +18,7 @@ static const Operator operators[] = {
     {"Exchange", NODE_EXCHANGE},
     {"ShuffleQueryStage", NODE_WRAPPER},
     {"AQEShuffleRead", NODE_AQE_READ},
+    {"Unskew*", NODE_WRAPPER}, /* our plugin's, which count rows and tune AQE */
     {"CustomShuffleReader", NODE_AQE_READ},
     {"SortMergeJoin", NODE_SORT_MERGE_JOIN},
     {"ShuffledHashJoin", NODE_HASH_JOIN},

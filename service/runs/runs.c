@@ -7,7 +7,7 @@
 #include "service/runs/lookup.h"
 
 /* A job's name has to fit in a URL, and an application's name can be a whole SQL statement, or nothing. */
-static const char *default_job(const Run *run, Arena *arena)
+const char *runs_default_job(const Run *run, Arena *arena)
 {
     bool has_own_name = run->app_name && !g_str_equal(run->app_name, "Databricks Shell");
     const char *names[] = {has_own_name ? NULL : run->databricks_job, run->app_name, run->app_id};
@@ -25,7 +25,7 @@ Analysis *analysis_new(const Service *service, Run *run)
     Analysis *analysis = g_new0(Analysis, 1);
     analysis->run = run;
     analysis->report = diagnose_run(run, service->settings.medium_ms, service->settings.high_ms);
-    diagnose_set_job(analysis->report, default_job(run, analysis->report->arena));
+    diagnose_set_job(analysis->report, runs_default_job(run, analysis->report->arena));
     return analysis;
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     const Finding *finding; /* the one that finding_load was asked for */
 } Analysis;
 
+const char *runs_default_job(const Run *run, Arena *arena); /* for a run that is given none */
+
 Analysis *analysis_new(const Service *service, Run *run); /* takes the run over */
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
