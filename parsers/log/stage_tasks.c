@@ -2,7 +2,13 @@
 
 #include <stdlib.h>
 
-enum { MAX_NOTABLE = 32, MOST_PICKED = 4, SERIES_THAT_PICK = 8, FEW_TASKS = 16, PACKED_BYTES = 1 << 19 };
+#include "model/thresholds.h"
+
+/* These bound what is kept of a stage, and lie well short of what the rules ask for. */
+enum { MAX_NOTABLE = 32, MOST_PICKED = 4, SERIES_THAT_PICK = 8 };
+#define NOTABLE_RATIO (SKEW_RATIO / 2)
+#define PACKED_TASKS (2 * HANDFUL)
+#define PACKED_BYTES (SHUFFLE_FLOOR_BYTES / 8) /* the floor in rows, for the smallest rows */
 
 /* All attempts at one index. `task.state` is that of the last attempt to end, until one succeeds. */
 typedef struct {
@@ -269,9 +275,9 @@ static void summarise_metrics(Summary *summary)
         }
         const Distribution *distribution = summary->stage->metrics[metric] = keep_distribution(summary, count);
         bool is_main = metric == METRIC_SHUFFLE_BYTES || metric == METRIC_INPUT_BYTES || metric == METRIC_DURATION;
-        int64_t standing_out = distribution->lower_median + distribution->lower_median / 2;
+        int64_t standing_out = quantity_round(NOTABLE_RATIO * (double)distribution->lower_median);
         /* Among a few tasks that AQE packed, a hot partition can lie in any. */
-        if (metric == METRIC_SHUFFLE_BYTES && count <= FEW_TASKS && distribution->max >= PACKED_BYTES)
+        if (metric == METRIC_SHUFFLE_BYTES && (int64_t)count <= PACKED_TASKS && distribution->max >= PACKED_BYTES)
             standing_out = 0;
         if (picks[metric] && distribution->max > (is_main ? 0 : standing_out))
             pick_best(summary, score_succeeded, metric, picks[metric], standing_out);
@@ -302,7 +308,8 @@ static const Distribution *summarise_columns(Summary *summary, const Column *con
             summary->by_row[entry->row] = 0;
         }
     const Distribution *distribution = keep_distribution(summary, count);
-    double spread = (double)top.value - 1.5 * (double)distribution->total / (double)MAX(summary->tasks->succeeded, 1);
+    double spread =
+        (double)top.value - NOTABLE_RATIO * (double)distribution->total / (double)MAX(summary->tasks->succeeded, 1);
     if (spread > parts->spread) {
         parts->spread = spread;
         parts->top_row = top.row;

@@ -29,8 +29,8 @@ static const char *tell_multiplying(const Site *site)
     const Finding *finding = &site->finding;
     if (finding->unit == UNIT_MS)
         return say(site,
-                   "One task uses %s of CPU against a typical %s, which its %s input rows do not explain. A key "
-                   "repeats on both sides, and the join's condition drops most of its pairs.",
+                   "One task uses %s of CPU against a typical %s, which its %s input rows do not explain. That is the "
+                   "mark of a key that repeats on both sides, with pairs that the join's condition drops.",
                    duration_text(finding->hot), duration_text(finding->typical), count_text(site->rows_taken_in));
     return say(site, "One task turns %s input rows into %s; a typical task yields %s.%s",
                count_text(site->rows_taken_in), count_text(finding->hot), count_text(finding->typical),

@@ -246,7 +246,8 @@ const char *few_tasks_explain(const Site *site)
         return scan_is_jdbc(node) ? "A JDBC source is read by one task unless it is given ranges."
                                   : "Spark could not cut its input into more splits.";
     case BOTTLENECK_SMALL_INPUT:
-        return say(site, "Spark sized the stage by its small input, which the %s then multiplies.", node->name);
+        return say(site, "Spark sized the stage by its small input, which the %s then multiplies.",
+                   node_is_join(node) ? "join" : "explode");
     default:
         return "The log does not show what keeps their number so low.";
     }

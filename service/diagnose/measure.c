@@ -243,14 +243,14 @@ static void measure_operator(Site *site, int64_t estimated_sides[2])
         measure_scan(site);
     if (site->operation == CAUSE_JOIN || site->operation == CAUSE_EXPLODE)
         multiply_measure_rows(site);
-    if (!site->reads_shuffle)
-        return;
-    if (site->operation == CAUSE_JOIN) {
+    if (site->operation == CAUSE_JOIN && site->reads_shuffle) {
         measure_unshuffled(site, SIDE_LEFT);
         measure_unshuffled(site, SIDE_RIGHT);
-        multiply_measure_pairs(site);
     }
-    few_tasks_check_keys(site);
+    if (site->operation == CAUSE_JOIN)
+        multiply_measure_pairs(site);
+    if (site->reads_shuffle)
+        few_tasks_check_keys(site);
 }
 
 static Side find_side(const Site *site)

@@ -51,25 +51,33 @@ static double rows_of_one_key(const Site *site, const Task *task, Side side, boo
     return *stands_out ? rows - typical : MIN(chance, rows);
 }
 
-/* No metric counts the pairs that a join's condition drops. They show as CPU that the task's rows do not explain, in a
- * task with enough extra rows on both sides to make those pairs. */
+static bool has_pairs_for(const Site *site, const Task *task, int64_t excess_ms)
+{
+    bool is_straggler = !site->skewed && task == slow_task_find(site);
+    /* Where tasks are filled to one size, or one side is broadcast, rows cannot speak for or against it. */
+    if (!site->inputs[SIDE_LEFT].read || !site->inputs[SIDE_RIGHT].read || !node_is_shuffled_join(site->node))
+        return is_straggler;
+    if (input_is_packed(&site->inputs[SIDE_LEFT]) && is_straggler)
+        return true;
+    bool left_stands_out, right_stands_out;
+    double pairs = rows_of_one_key(site, task, SIDE_LEFT, &left_stands_out) *
+                   rows_of_one_key(site, task, SIDE_RIGHT, &right_stands_out);
+    bool repeats = (left_stands_out && right_stands_out) || ((left_stands_out || right_stands_out) && is_straggler);
+    return repeats && pairs >= PAIRS_EACH_MS * (double)excess_ms;
+}
+
+/* No metric counts the pairs that a join's condition drops. They show as CPU that the task's rows do not explain. */
 void multiply_measure_pairs(Site *site)
 {
-    if (!site->finding.has_condition || !site->inputs[SIDE_LEFT].read || !site->inputs[SIDE_RIGHT].read ||
-        site->in_union || site->finding.estimated || cause_multiplies(site->finding.cause))
+    if (!site->finding.has_condition || site->in_union || site->finding.estimated ||
+        cause_multiplies(site->finding.cause))
         return;
     Load cpu = load_of_metric(site->stage, METRIC_CPU_TIME, UNIT_MS);
     int64_t excess_ms = cpu.hot - cpu.typical;
     if (!cpu.task || excess_ms < PAIRS_FLOOR_MS)
         return;
     Load input = load_taken_in(site, cpu.task);
-    bool left_stands_out, right_stands_out;
-    double pairs = rows_of_one_key(site, cpu.task, SIDE_LEFT, &left_stands_out) *
-                   rows_of_one_key(site, cpu.task, SIDE_RIGHT, &right_stands_out);
-    bool repeats = (left_stands_out && right_stands_out) ||
-                   ((left_stands_out || right_stands_out) && !site->skewed && excess_ms >= SLOW_FLOOR_MS);
-    if (repeats && pairs >= PAIRS_EACH_MS * (double)excess_ms &&
-        load_ratio(&cpu) >= SLOW_RATIO * MAX(load_ratio(&input), 1)) {
+    if (load_ratio(&cpu) >= SLOW_RATIO * MAX(load_ratio(&input), 1) && has_pairs_for(site, cpu.task, excess_ms)) {
         load_adopt(site, &cpu, true);
         site->finding.cause = CAUSE_JOIN_EXPLOSION;
         site->packed = false;

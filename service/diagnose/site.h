@@ -155,7 +155,9 @@ const Task *unfinished_follow(const Site *site, const Task *task);
 /* partition.c: sets the finding's partitions, the hot one, and whether it holds the NULL keys. */
 void partition_locate(Site *site);
 
-/* slow_task.c: makes the site a finding about time, if the stage has a straggler on even data. */
+/* slow_task.c */
+const Task *slow_task_find(const Site *site); /* the stage's straggler on even data, or NULL */
+/* Makes the site a finding about time, if there is one. */
 bool slow_task_check(Site *site);
 bool slow_task_lags(const Stage *stage, const Task *task);
 bool slow_task_computes(const Site *site); /* its CPU, against its peers', explains its time */

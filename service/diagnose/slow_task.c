@@ -63,25 +63,36 @@ bool slow_task_lags(const Stage *stage, const Task *task)
     return time_of(task) - typical_ms >= SLOW_FLOOR_MS && (double)time_of(task) >= SLOW_RATIO * (double)typical_ms;
 }
 
-bool slow_task_check(Site *site)
+const Task *slow_task_find(const Site *site)
 {
     const Stage *stage = site->stage;
     const Task *task = find_slowest(stage, NULL);
     const Distribution *times = stage->metrics[METRIC_RUN_TIME];
     /* A union's branches may differ in time, so there only a task that never finished stands out. */
     if (!task || stage->tasks < SLOW_FEWEST_TASKS || (site->in_union && task->state == TASK_SUCCEEDED))
-        return false;
+        return NULL;
     int64_t time = time_of(task), excess_ms = time - times->median;
     if (!slow_task_lags(stage, task) || (site->in_union && (double)time < SLOW_RATIO * (double)times->max))
-        return false;
+        return NULL;
     /* Against tasks with nothing to do, any task looks slow. */
     double more_data = excess_in(stage, task, of_reading);
     if (more_data >= EXPLAINING_SHARE * (double)time / (double)MAX(times->median, 1))
-        return false;
+        return NULL;
     SlowReason reason = find_reason(stage, task, excess_ms);
     if (excess_ms < SLOW_BEYOND_DOUBT_MS && reason == SLOW_UNEXPLAINED && is_warm_up(stage, task))
-        return false;
+        return NULL;
+    return task;
+}
 
+bool slow_task_check(Site *site)
+{
+    const Task *task = slow_task_find(site);
+    if (!task)
+        return false;
+    const Stage *stage = site->stage;
+    const Distribution *times = stage->metrics[METRIC_RUN_TIME];
+    int64_t time = time_of(task), excess_ms = time - times->median;
+    SlowReason reason = find_reason(stage, task, excess_ms);
     Finding *finding = &site->finding;
     const Distribution *read = stage->metrics[METRIC_SHUFFLE_BYTES]->max ? stage->metrics[METRIC_SHUFFLE_BYTES]
                                                                          : stage->metrics[METRIC_INPUT_BYTES];
@@ -116,14 +127,6 @@ bool slow_task_computes(const Site *site)
            (cpu - typical_cpu >= (double)PAIRS_FLOOR_MS && cpu >= EXPLAINING_SHARE * time_ratio * typical_cpu);
 }
 
-static bool has_conditional_join(const Stage *stage)
-{
-    for (const Series *series = stage->series; series < stage->series + stage->series_count; series++)
-        if (series->node && node_is_join(series->node) && series->node->flags & NODE_CONDITION)
-            return true;
-    return false;
-}
-
 static const char *explain_cpu(const Site *site)
 {
     const Distribution *cpu = site->stage->metrics[METRIC_CPU_TIME];
@@ -133,9 +136,7 @@ static const char *explain_cpu(const Site *site)
     const char *used =
         say(site, " It used %s of CPU against a typical %s", duration_text(own_ms), duration_text(cpu->median));
     if (slow_task_computes(site))
-        return say(site, "%s, so it was computing: look for a costly row%s.", used,
-                   has_conditional_join(site->stage) ? ", or for a key with many pairs that the join's condition drops"
-                                                     : "");
+        return say(site, "%s, so it was computing: look for a costly row.", used);
     if (own_ms - cpu->median >= PAIRS_FLOOR_MS)
         return say(site, "%s, which explains only a part of its time.", used);
     return say(site, "%s, so its JVM thread waited for the rest: look at Python UDFs and calls to other systems.",

@@ -43,6 +43,9 @@ FAULTS = {
     "kinds/explode_then_join": ("explode", "into 1,619,600", "repartition", {}),
     "kinds/explode_after_shuffle": ("explode", "into 1,609,520", "repartition", {}),
     "kinds/pairs_dropped": ("join_explosion", "of CPU against a typical", "salt_2d", {}),
+    "kinds/pairs_dropped_by_broadcast": ("join_explosion", "of CPU against a typical", "repartition", {}),
+    "kinds/small_inputs_multiplied": ("few_tasks", "into 2,000,000", "tune_aqe", {
+        ADAPTIVE + "coalescePartitions.enabled": "false"}),
     "kinds/broadcast_without_local_read": ("join", "local shuffle reader is off", "tune_aqe", LOCAL_READER),
     "kinds/broadcast_then_group": ("join", "The HashAggregate that follows", "broadcast", {}),
     "kinds/equal_groups": ("window", "about 32 groups of one size", "repartition", {}),

@@ -204,6 +204,18 @@ def pairs_dropped(spark, folder):
     run(visits(spark, "seen").join(visits(spark, "sold"), "shop").where(RARE_PAIR))
 
 
+@job(BROADCASTS)
+def pairs_dropped_by_broadcast(spark, folder):
+    clustered = spark.range(0, 200_000, 1, 8).selectExpr("if(id DIV 25000 = 5, 77, id) AS shop", "xxhash64(id) AS seen")
+    run(clustered.join(visits(spark, "sold"), "shop").where(RARE_PAIR))
+
+
+@job()
+def small_inputs_multiplied(spark, folder):
+    left, right = (spark.range(0, 20_000, 1, 2).selectExpr("id % 200 AS shop", f"id AS {name}") for name in "ab")
+    run(left.join(right, "shop"))
+
+
 @job(RUNTIME_BROADCAST, {ADAPTIVE + "localShuffleReader.enabled": "false"})
 def broadcast_without_local_read(spark, folder):
     run(shops(spark).join(hot_orders(spark), "shop"))

@@ -99,13 +99,31 @@ static void spread_gatherer(Offers *offers, const Site *site)
     }
 }
 
+static void keep_partitions(Offers *offers, const Site *site)
+{
+    Advice advice = {
+        .strategy = STRATEGY_TUNE_AQE,
+        .why = "Keep AQE from merging the join's partitions, which are small only before the join.",
+        .cost = "More, smaller tasks after every shuffle of the job, unless it is set just for this query.",
+        .wrong_if = "One key makes most of the pairs, which the next run will show.",
+    };
+    advice_set(&advice, SETTING_COALESCE, "false");
+    offer(offers, even_load(site), &advice);
+}
+
 static void deal_out_first(Offers *offers, const Site *site)
 {
+    /* A join's own shuffle would undo a repartition before it. */
+    if (site->reads_shuffle) {
+        Cure *cure = site_shuffled_input(site)->reader ? keep_partitions : raise_partitions;
+        cure(offers, site);
+        return;
+    }
     offer(offers, even_load(site),
           &(Advice){
               .strategy = STRATEGY_REPARTITION,
               .why = say(site, "Repartition the input just before the %s, with a number, which AQE leaves as it is.",
-                         site->node->name),
+                         site->operation == CAUSE_JOIN ? "join" : "explode"),
               .cost = "One shuffle of the small input.",
               .wrong_if = "A single row yields most of the output.",
               .snippet = snippet_deal_out(site),

@@ -264,10 +264,6 @@ static void shrink_output(Offers *offers, const Site *site)
 {
     if (!explodes(site))
         return;
-    if (site->finding.unit == UNIT_MS) {
-        narrow_the_key(offers, site);
-        return;
-    }
     if (!site->reads_shuffle || site_is_runtime_broadcast(site))
         offer(
             offers, even_load(site),
@@ -279,6 +275,10 @@ static void shrink_output(Offers *offers, const Site *site)
                 .wrong_if = "A single row has most of the matches.",
                 .snippet = snippet_deal_out(site),
             });
+    if (site->finding.unit == UNIT_MS) {
+        narrow_the_key(offers, site);
+        return;
+    }
     offer(offers, even_load(site),
           &(Advice){
               .strategy = STRATEGY_PRE_AGGREGATE,
