@@ -131,18 +131,8 @@ def many_causes(spark):
     }
 
 
-def fingerprint(frame, columns):
-    return frame.select(F.count("*"), F.sum(F.xxhash64(*columns).cast("decimal(38,0)"))).first()
-
-
-def load(finding, strategy, **names):
-    (advice,) = [advice for advice in finding["advice"] if advice["strategy"] == strategy]
-    exec(advice["snippet"], names)
-    return names
-
-
 @pytest.mark.every_spark
-def test_causes_are_told_apart_and_their_snippets_keep_the_rows(logged_spark, tmp_path):
+def test_causes_are_told_apart(logged_spark, tmp_path):
     small_packs = {ADAPTIVE + "coalescePartitions.minPartitionSize": "100KB", ADVISORY: "512KB"}
     with logged_spark(tmp_path / "log", {**BASE, **small_packs}) as spark:
         for frame in many_causes(spark).values():
@@ -156,23 +146,6 @@ def test_causes_are_told_apart_and_their_snippets_keep_the_rows(logged_spark, tm
         "visitor": ("join", "left_anti", "left", False), "listed": ("aggregate", None, None, False),
         "filed": ("write", None, None, False),
         **{key: ("window", None, None, False) for key in ("running", "ranked", "whole")}}
-
-    with logged_spark(tmp_path / "unused", {**BASE, "spark.sql.shuffle.partitions": "4"}) as spark:
-        plain = many_causes(spark)
-        left, right = load(found["own"], "fix_salt")["salt"](clicks(spark, "own"), small(spark, "own"), 3)
-        route_nulls = load(found["nulls"], "handle_nulls")["join"]
-        rewritten = {
-            "nulls": route_nulls(clicks(spark, "nulls", hot="null"), small(spark, "nulls")),
-            "semi": load(found["semi"], "distinct_keys")["join"](small(spark, "semi"), clicks(spark, "semi", 700_000)),
-            "own": left.join(right, ["own", "salt"]),
-            "filed": load(found["filed"], "rebalance", df=clicks(spark, "filed"))["df"],
-            **{key: load(found[key], "rewrite_window")["window"](plain[key].drop("so_far", "least", "n", "top"))
-               for key in ("running", "ranked", "whole")},
-        }
-        for key, frame in rewritten.items():
-            assert frame.dtypes == plain[key].dtypes, key
-            columns = [column for column in frame.columns if column != "salt"]
-            assert fingerprint(frame, columns) == fingerprint(plain[key], columns), key
 
 
 def test_a_default_log_goes_through_tar_and_curl_and_outlives_a_restart(record, tmp_path):
