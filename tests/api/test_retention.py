@@ -77,6 +77,16 @@ def test_a_job_that_fetches_its_settings_keeps_them(server):
     assert server.get("/v1/jobs/monthly/settings").text == settings
 
 
+def test_a_job_that_runs_rarely_keeps_its_cures(server):
+    post(server, 1)
+    newest = post(server, 2)
+    server.stop()
+    sql(server.database,
+        "INSERT INTO cures (job, id, version, seen_ms, is_served, record) VALUES ('nightly', 'a-join', 1, 0, 1, '{}')")
+    after_a_year(server)
+    assert ids(server) == {newest} and sql(server.database, "SELECT id FROM cures") == [("a-join",)]
+
+
 def test_a_label_with_a_value_for_each_run_does_not_keep_them_all(server):
     runs = [post(server, day, label=f"commit:{day}") for day in range(14)]
     server.get(f"/v1/runs/{runs[-1]}/gate", baseline="commit:0")
