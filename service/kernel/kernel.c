@@ -23,6 +23,9 @@ static void list_salt_assumptions(Verdict *verdict, const Program *program, cons
 static void list_assumptions(Verdict *verdict, const Program *program)
 {
     const Spec *spec = program->spec;
+    if (spec->needs_on)
+        names_add(&verdict->assumptions, verdict->arena,
+                  "The join is taken to be on the keys alone. To try your own ON clause, use the full-size check.");
     for (size_t i = 0; i < spec_keys(spec).count; i++)
         if (spec->key_source[i] != KEY_TYPE_STATED ||
             (spec->operation != OPERATION_JOIN && program->inputs->sides[SIDE_LEFT].keys[i].inferred))
