@@ -39,7 +39,7 @@ void repeats_add(Repeats *sum, const Repeats *more, Arena *arena)
 {
     sum->severity = MAX(sum->severity, more->severity);
     sum->occurrences = quantity_add(sum->occurrences, more->occurrences);
-    sum->lost_ms = quantity_add(sum->lost_ms, more->lost_ms);
+    sum->lost_ms = quantity_add(sum->lost_ms, MAX(more->lost_ms, 0));
     sum->peak_ratio = MAX(sum->peak_ratio, more->peak_ratio);
     for (uint32_t i = 0; i < more->stages.count; i++)
         list_stage(&sum->stages, more->stages.items[i], arena);

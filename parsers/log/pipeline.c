@@ -11,6 +11,7 @@ enum {
     SPARE_SLOTS = 12, /* are filled only while a fold takes long, as one that ends a section does */
     MAX_SLOTS = SLOTS_FOR_EACH_THREAD * MAX_THREADS + SPARE_SLOTS,
     BLOCKS_BEFORE_THREADS = 3,
+    BLOCKS_BEFORE_SPARES = 400, /* in a shorter log, touching their memory costs more than they save */
     SPIN_MICROSECONDS = 200,
 };
 
@@ -248,7 +249,7 @@ static Slot *slot_to_read_into(Pipeline *pipeline, Slot *last)
         return NULL;
     if (last && last->state == SLOT_FREE && last < pipeline->slots + pipeline->slot_count)
         return last;
-    bool may_use_spare = pipeline->folding && !pipeline->has_long_lines;
+    bool may_use_spare = pipeline->folding && !pipeline->has_long_lines && pipeline->blocks_read > BLOCKS_BEFORE_SPARES;
     size_t usable = pipeline->slot_count + (may_use_spare ? SPARE_SLOTS : 0);
     for (Slot *slot = pipeline->slots; slot < pipeline->slots + usable; slot++)
         if (slot->state == SLOT_FREE)

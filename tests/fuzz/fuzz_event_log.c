@@ -1,9 +1,21 @@
 /* Containers, parts and events, then all that is done with a run: storing, diagnosis and reports. */
 #include "api/render/report.h"
 #include "api/render/stages.h"
+#include "model/excerpt.h"
 #include "parsers/log/event_log.h"
 #include "service/diagnose/diagnose.h"
 #include "storage/facts/facts.h"
+
+/* A report from an excerpt must have the same findings. */
+static void check_excerpt(const Run *run, const json_t *expected)
+{
+    g_autoptr(Run) excerpt = diagnose_excerpt(run, 30000, 300000);
+    excerpt->excerpt->rules = "";
+    g_autoptr(Run) stored = run_facts_copy(excerpt);
+    g_autoptr(Report) report = diagnose_run(stored, 30000, 300000);
+    g_autoptr(json_t) json = report_json(report);
+    g_assert(json_equal(json_object_get(json, "findings"), json_object_get(expected, "findings")));
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
@@ -21,6 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     g_autoptr(Report) report = diagnose_run(stored, 30000, 300000);
     g_autoptr(json_t) json = report_json(report);
     g_assert(json_array_size(json_object_get(json, "findings")) == report->finding_count && json);
+    check_excerpt(stored, json);
     g_autoptr(GString) text = g_string_new(NULL);
     report_append_text(text, report, false);
     g_auto(StageWriter) writer = stage_writer_start(OUTPUT_JSON);
