@@ -112,6 +112,7 @@ typedef struct {
     const PlanNode *exchange;  /* the shuffle that brings it; NULL if none does */
     int64_t bytes, rows;       /* shuffled, over all tasks */
     int64_t data_size;         /* uncompressed */
+    int64_t tasks;             /* that wrote any of them */
     int64_t hot_bytes, hot_rows, typical_bytes, typical_rows;
     int64_t rows_before; /* read by the tasks before the hot one; places it among coalesced partitions */
 } FindingSide;

@@ -143,6 +143,17 @@ static void show_settings(Prose *prose, const Advice *advice)
             tell(prose, "", "%s works only when set at start-up, not by spark.conf.set().", setting_name(setting->id));
 }
 
+static void show_snippet(Prose *prose, const Snippet *snippet)
+{
+    enum { LONGEST_SHOWN_BYTES = 4000 }; /* about a screen; a plan's code is a module of its own */
+    if (strlen(snippet->pyspark) > LONGEST_SHOWN_BYTES)
+        tell(prose, "", "The code is a PySpark module: the advice's `snippet` in the JSON report.");
+    else
+        show_block(prose, "python", snippet->pyspark);
+    if (snippet->sql)
+        show_block(prose, "sql", snippet->sql);
+}
+
 static void tell_fix(Prose *prose, const Finding *finding, bool in_full)
 {
     const Advice *advice = finding->advice;
@@ -161,9 +172,7 @@ static void tell_fix(Prose *prose, const Finding *finding, bool in_full)
     if (!in_full)
         return;
     if (advice->snippet)
-        show_block(prose, "python", advice->snippet->pyspark);
-    if (advice->snippet && advice->snippet->sql)
-        show_block(prose, "sql", advice->snippet->sql);
+        show_snippet(prose, advice->snippet);
     tell(prose, "Cost", "%s", advice->cost);
     tell(prose, "Unless", "%s", advice->wrong_if);
 }

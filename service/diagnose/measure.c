@@ -164,6 +164,7 @@ static void measure_side(Site *site, Side side, int64_t estimated_bytes)
     if (input->writer && input->writer->stage->status == STAGE_SUCCEEDED && input->writer->stage->attempt == 0) {
         out->bytes = input->writer->written->total;
         out->rows = input->writer->stage->metrics[METRIC_WRITE_RECORDS]->total;
+        out->tasks = input->writer->written->nonzero;
         out->data_size = input->may_grow ? 0 : input->writer->data_size;
     }
     out->hot_bytes = site->finding.estimated ? estimated_bytes : share.bytes;

@@ -14,10 +14,19 @@ static json_t *side_json(const Finding *finding, Side which)
 {
     const FindingSide *side = &finding->sides[which];
     json_t *rows = side->rows > 0 && !finding->partial_aggregate ? json_integer(side->rows) : NULL;
-    return json_pack("{ss* ss* so*}", "table", side->table, "hot_keys", side->hot_key_table, "rows", rows);
+    /* Code takes a large input to have tasks enough to spread a key over, so it must be told of fewer. */
+    bool has_few_tasks = cause_is_join(finding->cause) && side->tasks > 0 && side->tasks < finding->partitions;
+    return json_pack("{ss* ss* so* so*}", "table", side->table, "hot_keys", side->hot_key_table, "rows", rows, "tasks",
+                     has_few_tasks ? json_integer(side->tasks) : NULL);
 }
 
-json_t *finding_keys_json(const Finding *finding)
+/* An expression has the name that the probe counts it under. */
+static json_t *key_name(const PlanKey *key, uint32_t position)
+{
+    return key->flags & KEY_EXPRESSION ? json_sprintf("key_%u", position + 1) : json_string(key->name);
+}
+
+static json_t *keys_json(const Finding *finding, bool takes_expressions)
 {
     bool is_join = operation_of(finding) == OPERATION_JOIN;
     PlanKeys left = finding->sides[SIDE_LEFT].keys, right = is_join ? finding->sides[SIDE_RIGHT].keys : left;
@@ -29,14 +38,20 @@ json_t *finding_keys_json(const Finding *finding)
     g_autoptr(json_t) keys = json_array();
     for (uint32_t i = 0; i < left.count; i++) {
         const PlanKey *key = &left.items[i], *other = &right.items[i];
-        if ((key->flags | other->flags) & KEY_EXPRESSION)
+        if ((key->flags | other->flags) & KEY_EXPRESSION && !takes_expressions)
             return NULL;
-        json_array_append_new(keys, json_pack("{ss ss* ss* so*}", "name", key->name, "type",
-                                              key->type ? key->type : other->type, "right_name",
-                                              g_str_equal(key->name, other->name) ? NULL : other->name, "null_safe",
-                                              is_join && key->flags & KEY_NULL_SAFE ? json_true() : NULL));
+        g_autoptr(json_t) name = key_name(key, i), right_name = key_name(other, i);
+        json_array_append_new(keys,
+                              json_pack("{sO ss* sO* so*}", "name", name, "type", key->type ? key->type : other->type,
+                                        "right_name", json_equal(name, right_name) ? NULL : right_name, "null_safe",
+                                        is_join && key->flags & KEY_NULL_SAFE ? json_true() : NULL));
     }
     return json_array_size(keys) ? g_steal_pointer(&keys) : NULL;
+}
+
+json_t *finding_keys_json(const Finding *finding)
+{
+    return keys_json(finding, false);
 }
 
 static bool has_key_flag(const Finding *finding, uint32_t flags)
@@ -146,15 +161,17 @@ static bool check_enough_is_known(const Finding *finding, const json_t *keys, co
                     "this join has more in its ON clause than its keys, and logs are not kept for their literals: give "
                     "the rest as \"condition\", or add \"needs_on\": true for code that takes your own ON clause");
     if (!keys && !json_object_get(given, "keys"))
-        return fail(error, ERROR_BAD_INPUT,
-                    "the log does not show this operator's keys as plain columns: make each a column before it, and "
-                    "list them as \"keys\"");
+        return fail(
+            error, ERROR_BAD_INPUT,
+            "the log does not show this operator's keys as plain columns: make each a column before it, and "
+            "list them as \"keys\". Or, for a join, add \"needs_on\": true, and pass the code your own left_keys and "
+            "right_keys");
     return true;
 }
 
 json_t *finding_spec(const Finding *finding, const json_t *given, GError **error)
 {
-    g_autoptr(json_t) keys = finding_keys_json(finding);
+    g_autoptr(json_t) keys = keys_json(finding, json_is_true(json_object_get(given, "needs_on")));
     if (!check_enough_is_known(finding, keys, given, error))
         return NULL;
     g_autoptr(json_t) json = merge(finding, keys, given);

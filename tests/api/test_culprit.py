@@ -92,7 +92,8 @@ def test_a_stored_report_gains_its_keys_and_a_finding_becomes_a_plan(server):
     plan = server.put("/v1/plans/p", {"finding": finding["id"], "strategy": "salt", "right": {"table": "today"}}).json
     assert (plan["join_type"], plan["partitions"], plan["side"]) == ("left_outer", 64, "right")
     assert plan["spec"]["keys"] == [{"name": "merchant_id", "type": "bigint"}]
-    assert plan["spec"]["right"] == {"table": "today", "hot_keys": finding["hot_key_tables"]["right"], "rows": 6000000}
+    assert plan["spec"]["right"] == {"table": "today", "hot_keys": finding["hot_key_tables"]["right"], "rows": 6000000,
+                                     "tasks": 12}
     assert [hot["key"] for hot in plan["hot_keys"]] == [17, 4, 92]
     advice = server.get(f"/v1/jobs/{quote(report['run']['job'])}/advice").json
     assert [plan["name"] for plan in advice["plans"]] == ["p"]

@@ -33,6 +33,7 @@ def test_columns_that_the_user_cast_are_never_joined_raw(server):
     spec = spec_of(server, HIDDEN_TERMS, "events and days")
     assert "plain columns" in server.put(PLAN, spec, expect=422).detail
     assert server.put(PLAN, {**spec, "keys": ["ts"]}).json["spec"]["needs_on"]
+    assert server.put(PLAN, {**spec, "needs_on": True}).json["spec"]["keys"] == [{"name": "key_1", "type": "date"}]
     assert "table" not in server.put(PLAN, {**spec, "keys": ["day"]}).json["spec"]["left"]
 
 
