@@ -92,8 +92,12 @@ paths:
       - $ref: "#/components/parameters/RunId"
     get:
       operationId: getStages
-      summary: Every stage attempt of a run or, with `limit` or `offset`, a page of them
+      summary: Every stage attempt of a run or, with `limit`, `offset` or `stage`, a page of them
       parameters:
+        - name: stage
+          in: query
+          description: Without `offset`, the page that holds this stage or, if it did not run, the next one that did
+          schema: {type: integer, minimum: 0}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/ProseFormat"
@@ -107,6 +111,7 @@ paths:
                 required: [stages]
                 properties:
                   stages: {type: array, items: {$ref: "#/components/schemas/Stage"}}
+                  offset: {type: integer, description: How many stages come before this page}
                   next: {$ref: "#/components/schemas/NextPage"}
                   previous: {$ref: "#/components/schemas/PreviousPage"}
                   total: {$ref: "#/components/schemas/Total"}
@@ -749,6 +754,21 @@ paths:
         - {name: file, in: path, required: true, schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/PageFile"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/access:
+    get:
+      operationId: getAccess
+      summary: What the token that was shown may do
+      responses:
+        "200":
+          description: It may read
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [may_write]
+                properties:
+                  may_write: {type: boolean, description: False for the read-only token}
         default: {$ref: "#/components/responses/Problem"}
   /v1/sources:
     get:
@@ -1773,8 +1793,8 @@ components:
             properties:
               code:
                 type: string
-                enum: [rows_lost, rows_multiplied, constant_salt, pieces_collide, excess_copies, unlisted_hot_key,
-                       weak_sample]
+                enum: [rows_lost, rows_multiplied, constant_salt, pieces_collide, excess_copies, load_worse,
+                       unlisted_hot_key, weak_sample]
               detail: {type: string}
               examples:
                 type: array

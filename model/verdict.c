@@ -55,6 +55,8 @@ const char *verdict_summary(const Verdict *verdict)
         return "The plan does not return the plain query's rows.";
     if (status == VERDICT_INCONCLUSIVE)
         return "The rows agree, but this sample cannot show that the plan is right.";
+    if (verdict->problems[PROBLEM_LOAD_WORSE].detail)
+        return "The plan returns the plain query's rows, but makes the load worse on this sample.";
     for (ProblemCode code = 0; code < PROBLEM_CODE_COUNT; code++)
         if (verdict->problems[code].detail)
             return "The plan returns the plain query's rows, but does not spread the work as well as it should.";
@@ -63,8 +65,8 @@ const char *verdict_summary(const Verdict *verdict)
 
 const char *problem_code_name(ProblemCode code)
 {
-    static const char *const names[] = {"rows_lost",     "rows_multiplied",  "constant_salt", "pieces_collide",
-                                        "excess_copies", "unlisted_hot_key", "weak_sample"};
+    static const char *const names[] = {"rows_lost",     "rows_multiplied", "constant_salt",    "pieces_collide",
+                                        "excess_copies", "load_worse",      "unlisted_hot_key", "weak_sample"};
     return names[code];
 }
 

@@ -3,6 +3,8 @@
 #include "base/embedded.h"
 #include "base/error.h"
 
+enum { HTTP_OK = 200 };
+
 static const struct {
     const char *suffix, *content_type;
 } file_kinds[] = {
@@ -37,7 +39,14 @@ static bool get_folder_file(Request *request, GError **error)
     return reply_file(request, name, error);
 }
 
+/* So that a client can try a token, and offer only what it may do. */
+static bool get_access(Request *request, G_GNUC_UNUSED GError **error)
+{
+    return reply_json(request, HTTP_OK, json_pack("{s:b}", "may_write", request_may_write(request)));
+}
+
 const Route page_routes[] = {
+    {"GET", "/v1/access", get_access},
     {"GET", "/", get_page, ROUTE_PUBLIC},
     {"GET", "/web/{file}", get_file, ROUTE_PUBLIC},
     {"GET", "/web/{folder}/{file}", get_folder_file, ROUTE_PUBLIC},

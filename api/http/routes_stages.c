@@ -36,18 +36,33 @@ static bool add_stage(void *context, const Stage *stage, GError **error)
     return listing->writer.out->len < HELD_BYTES || move_to_spool(listing, error);
 }
 
+/* An `offset` overrules `stage`, since the links to other pages have both. */
+static bool turn_to_stage(Request *request, Page *page, GError **error)
+{
+    int64_t stage_id = -1, place;
+    if (!request_query_int(request, "stage", 0, INT64_MAX, &stage_id, error))
+        return false;
+    if (stage_id < 0 || request_query(request, "offset"))
+        return true;
+    if (!stored_run_find_stage(request_service(request), request_path(request, "id"), stage_id, &place, error))
+        return false;
+    page->offset = place - place % page->limit;
+    return true;
+}
+
 static bool get_stages(Request *request, GError **error)
 {
     int format = request_query_choice(request, "format", PROSE_FORMATS, error);
     Page page;
-    if (format < 0 || !request_page(request, &page, error))
+    if (format < 0 || !request_page(request, &page, error) || !turn_to_stage(request, &page, error))
         return false;
-    bool is_paged = request_query(request, "limit") || request_query(request, "offset");
+    bool is_paged =
+        request_query(request, "limit") || request_query(request, "offset") || request_query(request, "stage");
     g_auto(StageListing) listing = {stage_writer_start(format)};
     const StageRequest stages = {page.offset, is_paged ? page.limit : INT64_MAX, add_stage, &listing};
     if (!stored_run_list_stages(request_service(request), request_path(request, "id"), &stages, &page.total, error))
         return false;
-    g_autoptr(json_t) links = is_paged ? json_object() : NULL;
+    g_autoptr(json_t) links = is_paged ? json_pack("{s:I}", "offset", (json_int_t)page.offset) : NULL;
     if (links)
         page_add_links(request, &page, listing.writer.count, page.offset + listing.writer.count < page.total, links);
     stage_writer_finish(&listing.writer, links);
@@ -58,6 +73,6 @@ static bool get_stages(Request *request, GError **error)
 }
 
 const Route stage_routes[] = {
-    {"GET", "/v1/runs/{id}/stages", get_stages, ROUTE_HEAVY_READ, "format " PAGE_PARAMETERS},
+    {"GET", "/v1/runs/{id}/stages", get_stages, ROUTE_HEAVY_READ, "format stage " PAGE_PARAMETERS},
     {0},
 };

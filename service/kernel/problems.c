@@ -177,6 +177,34 @@ static void check_copies(const Review *review)
                        side_name(copy->side), review->spec->manual.salts, count_text(extra), count_text(MAX(saved, 0)));
 }
 
+static bool is_clearly_more(int64_t rows, int64_t other)
+{
+    static const double margin = 1.1; /* salts placed for the whole table fit a sample only about this well */
+    return rows > margin * other && beyond_chance(rows, other);
+}
+
+static void check_load(const Review *review)
+{
+    const Workload *plain = &review->verdict->plain, *planned = &review->verdict->planned;
+    /* A join that multiplies rows may well read more, to spread what it writes. */
+    int64_t extra = MAX(planned->total.read - plain->total.read, 0);
+    bool is_relieved = is_clearly_more(plain->fullest.read, planned->fullest.read) ||
+                       plain->fullest.written - planned->fullest.written > extra;
+    bool costs_more = is_clearly_more(planned->fullest.read, plain->fullest.read) ||
+                      is_clearly_more(planned->total.read, plain->total.read);
+    if (is_relieved || !costs_more || review->verdict->problems[PROBLEM_EXCESS_COPIES].detail)
+        return;
+    verdict_report(
+        review->verdict, PROBLEM_LOAD_WORSE,
+        "With the plan the fullest partition reads %s rows, against %s without it, and %s rows are shuffled, "
+        "against %s. %s",
+        count_text(planned->fullest.read), count_text(plain->fullest.read), count_text(planned->total.read),
+        count_text(plain->total.read),
+        review->spec->operation == OPERATION_JOIN
+            ? "Check that the samples are not swapped, and that the counts are those of the same side."
+            : "Check that the counts are those of this input.");
+}
+
 /* Whether the key has rows to spread on this side, and they reach the result. */
 static bool is_exercised(const Review *review, KeyId key, Side side)
 {
@@ -253,6 +281,7 @@ void report_problems(Verdict *verdict, const Plan *plan, const Comparison *compa
     check_salt_from_key(&review);
     check_hot_keys(&review);
     check_copies(&review);
+    check_load(&review);
     if (verdict->equivalent)
         check_sample(&review);
 }

@@ -122,3 +122,40 @@ bool stored_run_list_stages(const Service *service, const char *run_id, const St
     g_autoptr(Run) run = stored_run_facts(transaction, summary, error);
     return run && run_list_stages(run, request, error);
 }
+
+static int64_t count_stages_below(const Run *run, int64_t stage_id)
+{
+    int64_t count = 0;
+    while (count < run->stage_count && run->stages[count].id < stage_id)
+        count++;
+    return count;
+}
+
+bool stored_run_find_stage(const Service *service, const char *run_id, int64_t stage_id, int64_t *place, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Transaction) transaction = database_read(service->database, error);
+    const RunSummary *summary = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
+    Sections sections;
+    if (!summary || !sections_stored(transaction, summary->key, arena, &sections, error))
+        return false;
+    int64_t below = 0;
+    if (!sections.count) {
+        g_autoptr(Run) run = stored_run_facts(transaction, summary, error);
+        if (!run)
+            return false;
+        below = count_stages_below(run, stage_id);
+    }
+    for (uint32_t i = 0; i < sections.count && sections.entries[i].first_stage < stage_id; i++) {
+        if (sections.entries[i].last_stage < stage_id) {
+            below += sections.entries[i].stages;
+            continue;
+        }
+        g_autoptr(Run) section = sections_open(&sections, &sections.entries[i], error);
+        if (!section)
+            return false;
+        below += count_stages_below(section, stage_id);
+    }
+    *place = MAX(MIN(below, summary->stages - 1), 0);
+    return true;
+}

@@ -12,6 +12,9 @@ typedef struct {
 
 /* A long run must have its shelf. */
 bool run_list_stages(const Run *run, const StageRequest *request, GError **error);
+/* Sets `*place` to where the first stage with this id or a higher one is listed, or else the last stage. */
+bool stored_run_find_stage(const Service *service, const char *run_id, int64_t stage_id, int64_t *place,
+                           GError **error);
 /* Sets ERROR_NOT_FOUND. `*total` is how many stages the run has. */
 bool stored_run_list_stages(const Service *service, const char *run_id, const StageRequest *request, int64_t *total,
                             GError **error);

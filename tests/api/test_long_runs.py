@@ -172,6 +172,19 @@ def test_stages_come_in_order_on_any_page(start_server, tmp_path):
         assert page["next"] == (f"{path}?limit=3&offset={offset + 3}" if offset + 3 < 700 else None)
 
 
+@pytest.mark.parametrize("flags", [IN_SECTIONS, WHOLE])
+def test_a_stage_leads_to_its_page(start_server, tmp_path, flags):
+    server = start_server(*flags)
+    path = f"/v1/runs/{server.post('/v1/runs', saved(tmp_path, overlapping_stages())).json['run']['id']}/stages"
+    stages = server.get(path).json["stages"]
+    for place in (*range(0, 700, 53), 699):
+        page = server.get(path, limit=8, stage=stages[place]["stage_id"]).json
+        assert page["offset"] == place - place % 8 and stages[place] in page["stages"]
+    last = server.get(path, limit=8, stage=10**9).json
+    assert last["stages"][-1] == stages[-1]
+    assert server.get(last["previous"]).json["offset"] == last["offset"] - 8
+
+
 def test_a_list_too_long_to_hold_arrives_whole(start_server, tmp_path):
     log = Log()
     for _ in range(10_001):

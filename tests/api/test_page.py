@@ -21,3 +21,9 @@ def test_page_and_each_of_its_files_need_no_token(start_server):
 @pytest.mark.parametrize("name", ["absent.js", "types.d.ts", "..%2F..%2Fstorage%2Fdatabase.sql", "..%2Fweb/main.js"])
 def test_nothing_else_is_served(server, name):
     assert "the page has no file" in server.get(f"/web/{name}", expect=404).detail
+
+
+def test_a_token_is_told_whether_it_may_write(start_server):
+    guarded = start_server(env={"UNSKEW_TOKEN": "the-full-token", "UNSKEW_READ_TOKEN": "the-reading-token"})
+    assert guarded.get("/v1/access").json == {"may_write": True}
+    assert guarded.get("/v1/access", headers={"Authorization": "Bearer the-reading-token"}).json == {"may_write": False}

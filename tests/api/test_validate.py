@@ -101,6 +101,13 @@ def test_blanket_copies_that_cost_more_than_the_skew_are_named(verdict):
     assert "60,000 more rows" in problems(verdict(manual(salts=4), right=large))["excess_copies"]["detail"]
 
 
+def test_a_load_that_gets_worse_is_named(verdict):
+    found = verdict(SALT, RIGHT + "0,again\n", LEFT, keys=COUNTS)
+    assert found["planned"]["shuffled_rows"] > 2 * found["plain"]["shuffled_rows"]
+    assert "swapped" in problems(found)["load_worse"]["detail"]
+    assert "load_worse" not in problems(verdict(SALT, keys=COUNTS))
+
+
 def test_a_hot_key_that_the_table_lacks_is_named(verdict):
     assert verdict(SALT, keys=COUNTS)["problems"] == []
     found = verdict(SALT, as_csv("i k", ROWS + [(i, 77) for i in range(6000)]), keys=COUNTS)
