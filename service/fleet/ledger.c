@@ -157,9 +157,10 @@ LedgerSummary ledger_summary(const Ledger *ledger)
         if (!entry->listed)
             continue;
         summary.logs += !entry->is_other_file;
-        if (entry->record.error) {
+        if (entry->record.error)
             g_ptr_array_add(summary.unreadable, value);
-        } else if (is_unread(entry)) {
+        bool keeps_failing = entry->record.error && entry->failures;
+        if (is_unread(entry) && !keeps_failing) {
             summary.waiting++;
             summary.waiting_since_ms = MIN(summary.waiting_since_ms, entry->waiting_since_ms);
         }
