@@ -184,7 +184,7 @@ static bool give_section(RunBuilder *builder, GError **error)
         return true;
     if (!builder->sink_state)
         builder->sink_state = builder->sink->open(builder->sink);
-    return builder->sink->take(builder->sink_state, section, error);
+    return builder->sink->take(builder->sink_state, g_steal_pointer(&section), error);
 }
 
 bool run_builder_fold(RunBuilder *builder, const Block *block, GError **error)

@@ -28,8 +28,7 @@ static int compare_candidates(const void *a, const void *b)
     return stage_compare(&((const Candidate *)a)->attempt->stage, &((const Candidate *)b)->attempt->stage);
 }
 
-static void move_stages(Candidate *candidates, GPtrArray *attempts, const Binder *binder, Executions *executions,
-                        Run *run)
+static void move_stages(Candidate *candidates, GPtrArray *attempts, Binder *binder, Executions *executions, Run *run)
 {
     size_t count = attempts->len, leaving = 0;
     g_ptr_array_set_size(attempts, 0);
@@ -80,7 +79,7 @@ static bool is_held(const Candidate *candidate, Executions *executions)
            (query && executions_is_held(executions, query->execution_id));
 }
 
-static void let_stay(Candidate *candidate, const Binder *binder, Executions *executions, bool is_pressed, GArray *ids)
+static void let_stay(Candidate *candidate, Binder *binder, Executions *executions, bool is_pressed, GArray *ids)
 {
     candidate->stays = true;
     g_array_set_size(ids, 0);
@@ -92,8 +91,7 @@ static void let_stay(Candidate *candidate, const Binder *binder, Executions *exe
 }
 
 /* Links lead from a stage to earlier ones, so going backwards finds nearly all in one round. */
-static void choose_stayers(Candidate *candidates, size_t count, const Binder *binder, Executions *executions,
-                           bool is_pressed)
+static void choose_stayers(Candidate *candidates, size_t count, Binder *binder, Executions *executions, bool is_pressed)
 {
     int64_t oldest_open = executions_oldest_open(executions, is_pressed);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));

@@ -8,8 +8,8 @@
 typedef struct SectionSink SectionSink;
 struct SectionSink {
     void *(*open)(const SectionSink *sink); /* before the first section, if there is one */
-    /* `section` is lent. It has the header that the log has shown so far, and stages that no other section has. */
-    bool (*take)(void *state, const Run *section, GError **error);
+    /* Takes `section` over. It has the header that the log has shown so far, and stages that no other section has. */
+    bool (*take)(void *state, Run *section, GError **error);
     /* `last` has the whole log's header. Returns the run that stands for the log. */
     Run *(*finish)(void *state, const Run *last, GError **error);
     void (*close)(void *state);

@@ -25,7 +25,7 @@ typedef struct {
 struct Binder {
     const GPtrArray *queries;
     Place *places;
-    size_t place_count;
+    size_t place_count, last_found;
     Votes *votes; /* for each fragment, in the last election that it stood in */
     uint32_t fragment_count, election;
 };
@@ -113,20 +113,32 @@ void binder_free(Binder *binder)
     g_free(binder);
 }
 
-static const Place *lower_bound(const Binder *binder, int64_t id, int64_t execution_id)
+/* Looks outwards from where the last search ended, since a stage's ids lie near one another and near the last stage's.
+ */
+static const Place *lower_bound(Binder *binder, int64_t id, int64_t execution_id)
 {
-    const Place *low = binder->places;
-    for (size_t count = binder->place_count; count > 0;) {
-        size_t half = count / 2;
-        bool goes_up = is_before(&low[half], id, execution_id);
-        low += goes_up ? count - half : 0;
-        count = half;
+    const Place *places = binder->places;
+    size_t low = binder->last_found, high = low;
+    for (size_t step = 1; low > 0 && !is_before(&places[low - 1], id, execution_id); step *= 2) {
+        high = low - 1;
+        low -= MIN(step, low);
     }
-    return low;
+    for (size_t step = 1; high < binder->place_count && is_before(&places[high], id, execution_id); step *= 2) {
+        low = high + 1;
+        high = MIN(high + step, binder->place_count);
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (is_before(&places[middle], id, execution_id))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &places[binder->last_found = low];
 }
 
 /* `execution_id` may be ANY_EXECUTION. */
-static size_t find_places_in(const Binder *binder, int64_t id, int64_t execution_id, const Place **first)
+static size_t find_places_in(Binder *binder, int64_t id, int64_t execution_id, const Place **first)
 {
     const Place *place = *first = lower_bound(binder, id, execution_id);
     size_t most = MIN(binder->places + binder->place_count - place, MAX_PLACES), count = 0;
@@ -137,7 +149,7 @@ static size_t find_places_in(const Binder *binder, int64_t id, int64_t execution
 }
 
 /* The id's places in the stage's own execution or, as under foreachBatch, in any. */
-static size_t find_places(const Binder *binder, int64_t id, int64_t execution_id, const Place **first)
+static size_t find_places(Binder *binder, int64_t id, int64_t execution_id, const Place **first)
 {
     size_t count = find_places_in(binder, id, execution_id, first);
     return count ? count : find_places_in(binder, id, ANY_EXECUTION, first);
@@ -162,7 +174,7 @@ static const PlanNode *find_fragment_of_one_task(const Query *query)
 
 /* A task reports its SQL metrics only as it succeeds, so a stage's sole task that never did has nothing to vote with.
  */
-static Binding bind_sole_task(const Binder *binder, int64_t execution_id)
+static Binding bind_sole_task(Binder *binder, int64_t execution_id)
 {
     for (uint32_t number = binder->queries->len; number-- > 0;) {
         const Query *query = binder->queries->pdata[number];
@@ -193,7 +205,7 @@ Binding binder_elect(Binder *binder, const Stage *stage, int64_t execution_id)
     return winner;
 }
 
-void binder_list_executions(const Binder *binder, const Stage *stage, GArray *ids)
+void binder_list_executions(Binder *binder, const Stage *stage, GArray *ids)
 {
     const Place *place;
     for (uint32_t i = 0; i < stage->series_count; i++)
@@ -201,7 +213,7 @@ void binder_list_executions(const Binder *binder, const Stage *stage, GArray *id
             g_array_append_val(ids, place[left - 1].execution_id);
 }
 
-static const PlanNode *find_node(const Binder *binder, const Series *series, const Binding *elected)
+static const PlanNode *find_node(Binder *binder, const Series *series, const Binding *elected)
 {
     const Place *place;
     size_t left = elected->query ? find_places_in(binder, series->id, elected->query->execution_id, &place) : 0;
@@ -211,7 +223,7 @@ static const PlanNode *find_node(const Binder *binder, const Series *series, con
     return NULL;
 }
 
-static void bind_series(Stage *stage, const Binder *binder, const Binding *elected)
+static void bind_series(Stage *stage, Binder *binder, const Binding *elected)
 {
     for (Series *series = stage->series; series < stage->series + stage->series_count; series++)
         series->node = find_node(binder, series, elected);
@@ -233,7 +245,7 @@ static void bind_series(Stage *stage, const Binder *binder, const Binding *elect
     stage->series_count = kept;
 }
 
-void binder_bind(const Binder *binder, Run *run, const Binding *bindings)
+void binder_bind(Binder *binder, Run *run, const Binding *bindings)
 {
     const GPtrArray *queries = binder->queries;
     g_autofree Query **copies = g_new0(Query *, queries->len + 1);

@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binder, binder_free)
 
 Binding binder_elect(Binder *binder, const Stage *stage, int64_t execution_id);
 /* Adds the id of each execution whose plan has one of the stage's metrics. */
-void binder_list_executions(const Binder *binder, const Stage *stage, GArray *ids);
+void binder_list_executions(Binder *binder, const Stage *stage, GArray *ids);
 /* Sets each stage's `query` and its series' nodes, and drops the series that tell nothing. The run gets its own copy of
  * each query that they need, which shares the original's nodes. `bindings` has one entry for each stage. */
-void binder_bind(const Binder *binder, Run *run, const Binding *bindings);
+void binder_bind(Binder *binder, Run *run, const Binding *bindings);

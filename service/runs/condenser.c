@@ -1,6 +1,7 @@
 #include "service/runs/condenser.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "model/excerpt.h"
 #include "service/diagnose/diagnose.h"
@@ -15,6 +16,11 @@ typedef struct {
     Source *shelf;
     GPtrArray *pile;
     int64_t piled_stages, piled_nodes, stages_when_one;
+    /* While a log is read, each section is taken on a thread of its own, and no more is touched until that ends. */
+    pthread_t thread;
+    bool has_thread;
+    Run *section;
+    GError *failure;
 } Condenser;
 
 const char *current_rules(const Service *service, Arena *arena)
@@ -30,8 +36,20 @@ static Condenser *condenser_new(const Service *service, bool shelves)
     return condenser;
 }
 
+static bool await_section(Condenser *condenser, GError **error)
+{
+    if (condenser->has_thread)
+        pthread_join(condenser->thread, NULL);
+    condenser->has_thread = false;
+    if (!condenser->failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&condenser->failure));
+    return false;
+}
+
 static void condenser_free(Condenser *condenser)
 {
+    await_section(condenser, NULL);
     source_free(condenser->shelf);
     g_ptr_array_unref(condenser->pile);
     g_free(condenser);
@@ -63,9 +81,8 @@ static void make_one(Condenser *condenser)
     condenser->stages_when_one = condenser->piled_stages;
 }
 
-static bool take_section(void *state, const Run *section, GError **error)
+static bool take_section(Condenser *condenser, const Run *section, GError **error)
 {
-    Condenser *condenser = state;
     const Limits *limits = &condenser->service->limits;
     if (condenser->shelves && !shelf_add(&condenser->shelf, section, error))
         return false;
@@ -76,10 +93,33 @@ static bool take_section(void *state, const Run *section, GError **error)
     return condenser->piled_nodes <= limits->plan_nodes || fail_limit(error, limits, plan_nodes);
 }
 
+static void *take_given_section(void *state)
+{
+    Condenser *condenser = state;
+    g_autoptr(Run) section = g_steal_pointer(&condenser->section);
+    take_section(condenser, section, &condenser->failure);
+    return NULL;
+}
+
+/* A thread that cannot be started only costs speed. */
+static bool start_section(void *state, Run *section, GError **error)
+{
+    Condenser *condenser = state;
+    if (!await_section(condenser, error)) {
+        run_free(section);
+        return false;
+    }
+    condenser->section = section;
+    condenser->has_thread = pthread_create(&condenser->thread, NULL, take_given_section, condenser) == 0;
+    if (!condenser->has_thread)
+        take_given_section(condenser);
+    return true;
+}
+
 static Run *finish(void *state, const Run *last, GError **error)
 {
     Condenser *condenser = state;
-    if (!take_section(condenser, last, error))
+    if (!await_section(condenser, error) || !take_section(condenser, last, error))
         return NULL;
     make_one(condenser);
     Run *run = g_ptr_array_steal_index(condenser->pile, 0);
@@ -104,7 +144,7 @@ static void close_condenser(void *state)
 
 SectionSink condenser_sink(const Service *service, bool shelves)
 {
-    return (SectionSink){shelves ? open_shelving : open_discarding, take_section, finish, close_condenser, service};
+    return (SectionSink){shelves ? open_shelving : open_discarding, start_section, finish, close_condenser, service};
 }
 
 static Run *finish_with_header(Condenser *condenser, const Run *header, GError **error)

@@ -1,12 +1,23 @@
 #include "storage/facts/tape.h"
 
+/* Straight into the string's memory: appending each byte took a tenth of the time of storing a stream. */
+static void write_bits(GString *out, uint64_t value)
+{
+    enum { LONGEST_NUMBER = 10 };
+    size_t length = out->len;
+    if (out->allocated_len - length <= LONGEST_NUMBER)
+        g_string_set_size(out, length + LONGEST_NUMBER);
+    char *bytes = out->str;
+    for (; value >= 0x80; value >>= 7)
+        bytes[length++] = (char)(value | 0x80);
+    bytes[length++] = (char)value;
+    out->len = length;
+}
+
 uint64_t transfer_bits(Tape *tape, uint64_t value)
 {
     if (tape->out) {
-        uint64_t rest = value;
-        for (; rest >= 0x80; rest >>= 7)
-            g_string_append_c(tape->out, (char)(rest | 0x80));
-        g_string_append_c(tape->out, (char)rest);
+        write_bits(tape->out, value);
         return value;
     }
     value = 0;
