@@ -20,6 +20,7 @@ static Finding as_cured_finding(const Finding *even, const Outcome *outcome, Are
     Finding finding = *even;
     finding.outcome = outcome;
     finding.severity = SEVERITY_INFO;
+    finding.side = SIDE_NONE;
     finding.evidence = "Its tasks ran evenly under the plugin's cure.";
     finding.summary = arena_printf(arena, "The %s ran evenly under the plugin's cure.", finding.title);
     finding.aqe = (AqeVerdict){AQE_NOT_APPLICABLE, "The plugin's cure left nothing for AQE to split."};

@@ -67,7 +67,9 @@ static void adopt(Case *trying, Prescription prescription)
 static void renew(Case *trying)
 {
     Cure *cure = trying->cure;
-    Prescription fresh = remedies_renew(trying->observation, cure, trying->hearing->arena);
+    Cure excused = *cure; /* it may have been pinned after its withdrawal */
+    excused.withdrawals[cure->remedy].bars = false;
+    Prescription fresh = remedies_renew(trying->observation, &excused, trying->hearing->arena);
     if (fresh.remedy == REMEDY_NONE)
         return;
     if (cure->control == CONTROL_PINNED && fresh.remedy != cure->remedy) {

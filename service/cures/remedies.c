@@ -116,12 +116,29 @@ static Prescription prescribe_settings(const Observation *observation, G_GNUC_UN
                                        bytes_text(advisory))};
 }
 
+static bool has_obstacle(const AqeVerdict *verdict, AqeStatus status)
+{
+    for (uint32_t i = 0; i < verdict->further_count; i++)
+        if (verdict->further[i].status == status)
+            return true;
+    return verdict->status == status;
+}
+
+/* AQE measures only a side that comes straight from its shuffle, and reads the other by mappers only if no later step
+ * relies on its partitioning. */
+static bool broadcast_suffices(const Finding *finding)
+{
+    return find_advice(finding, STRATEGY_BROADCAST) && has_small_blocks(finding) &&
+           !has_obstacle(&finding->aqe, AQE_PLAN_SHAPE) && !has_obstacle(&finding->aqe, AQE_NEEDS_EXTRA_SHUFFLE) &&
+           !has_obstacle(&finding->aqe, AQE_DISABLED);
+}
+
 /* The plugin broadcasts only once Spark has measured the side again, and found it within `max_bytes`. */
 static Prescription prescribe_broadcast(const Observation *observation, G_GNUC_UNUSED const Cure *cure, Arena *arena)
 {
     const Finding *finding = observation->finding;
-    if (!find_advice(finding, STRATEGY_BROADCAST) || !has_small_blocks(finding) ||
-        setting_of(observation, SETTING_BROADCAST_THRESHOLD) <= 0)
+    /* Whoever turned Spark's own broadcasts off has usually been hurt by one. */
+    if (!broadcast_suffices(finding) || setting_of(observation, SETTING_BROADCAST_THRESHOLD) <= 0)
         return refuse(NULL);
     Side side = side_other(hot_side(finding));
     int64_t size = finding->sides[side].data_size;
