@@ -52,7 +52,11 @@ static void add_earlier_header(Run *run, const Run *earlier)
     Ending *ending = &run->ending;
     ending->failed_jobs = quantity_add(ending->failed_jobs, earlier->ending.failed_jobs);
     ending->failed_queries = quantity_add(ending->failed_queries, earlier->ending.failed_queries);
-    ending->lost_stages = quantity_add(ending->lost_stages, earlier->ending.lost_stages);
+    /* An end that one part lacks may have come in the next. */
+    int64_t unended = 0;
+    for (uint32_t i = 0; i < run->stage_count; i++)
+        unended += run->stages[i].status == STAGE_RUNNING;
+    ending->lost_stages = MIN(quantity_add(ending->lost_stages, earlier->ending.lost_stages), unended);
     ending->caught_errors = quantity_add(ending->caught_errors, earlier->ending.caught_errors);
     run->end_ms = MAX(run->end_ms, earlier->end_ms);
     run->databricks_job = run->databricks_job ? run->databricks_job : earlier->databricks_job;

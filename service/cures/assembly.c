@@ -114,15 +114,24 @@ static bool prepare(Assembly *assembly, bool *is_repeat, GError **error)
     return transaction_check(transaction, error);
 }
 
+/* A run with no events says less than any that is stored, so storing it only gives that one its job. */
+static Run *name_alone(const Run *run)
+{
+    Run *empty = run_new_like(run);
+    empty->events = 0;
+    return empty;
+}
+
 static const char *store_addition(const Assembly *assembly, const char *job, GError **error)
 {
-    if (!assembly->addition)
+    if (!assembly->addition && (!job || g_str_equal(job, assembly->stored->job)))
         return assembly->stored->job;
     const Filing filing = {job};
     bool is_new;
-    Run *run = runs_join(&assembly->addition, 1);
-    g_autoptr(Analysis) analysis =
-        (assembly->progress.is_long ? runs_append : runs_store_run)(assembly->service, run, &filing, &is_new, error);
+    Run *run = assembly->addition ? runs_join(&assembly->addition, 1) : name_alone(assembly->report->run);
+    g_autoptr(Analysis) analysis = assembly->addition && assembly->progress.is_long
+                                       ? runs_append(assembly->service, run, &filing, &is_new, error)
+                                       : runs_store_run(assembly->service, run, &filing, &is_new, error);
     return analysis ? arena_strdup(assembly->report->arena, analysis->report->job) : NULL;
 }
 

@@ -40,7 +40,7 @@ const char *wording_out_of_reach(const Finding *finding)
 static void tell_savings(GString *text, const Story *story, const Outcome *outcome)
 {
     const Trial *before = &story->before->before, *after = &story->observation->trial;
-    if (!after->finished)
+    if (!after->finished || story->observation->reported->status == EXECUTION_RUNNING)
         return;
     g_string_append_printf(text, " The fullest task has %.1f times the mean", after->ratio);
     if (!before->finished) {

@@ -226,3 +226,16 @@ def test_control_names_what_is_wrong(job):
     assert "stopped" in job.control("off", expect=422).detail
     assert "lists them" in job.control("stopped", "f9", expect=404).detail
     job.server.get("/v1/jobs/unheard-of/cures", expect=404)
+
+
+def test_a_cured_job_passes_its_gate_and_is_fixed_in_its_history(job):
+    job.night()
+    skewed = job.report()
+    for _ in range(2):
+        job.night()
+        gate = job.server.get(f"/v1/runs/{job.report()['run']['id']}/gate", fail_on="low", max_ratio=2,
+                              baseline="previous")
+        assert gate.json["status"] == "passed"
+    comparison = job.server.get(f"/v1/runs/{job.report()['run']['id']}/compare", baseline=skewed["run"]["id"]).json
+    assert [(change["id"], change["trend"]) for change in comparison["findings"]] == [
+        (skewed["findings"][0]["id"], "fixed")]

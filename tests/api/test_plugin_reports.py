@@ -106,7 +106,8 @@ def test_an_inner_join_does_not_erase_the_nulls_of_a_shared_table(server):
 
 @pytest.mark.parametrize("key_type, sent, shown", [
     ("date", "19753", "2024-01-31"), ("timestamp", "1000000", "1970-01-01T00:00:01Z"), ("string", "a\0'é", "a\0'é"),
-    ("decimal(30,2)", "-1.50", "-1.50"), ("binary", "AP8=", "AP8="), ("double", "NaN", "NaN"), ("boolean", "true", True)])
+    ("decimal(30,2)", "-1.50", "-1.50"), ("binary", "AP8=", "AP8="), ("double", "NaN", "NaN"),
+    ("boolean", "true", True)])
 def test_a_key_comes_back_as_it_was_sent(server, key_type, sent, shown):
     application = Application(server).run(SMALL)
     for shuffle in application.shuffles:

@@ -1,5 +1,5 @@
-"""A made-up job with the plugin, for tests without a JVM. It fetches its cures, spreads its rows by Spark's hash as they
-say, and reports as the protocol has it."""
+"""A made-up job with the plugin, for tests without a JVM. It fetches its cures, spreads its rows by Spark's hash as
+they say, and reports as the protocol has it."""
 import gzip
 import itertools
 import struct
