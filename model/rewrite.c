@@ -328,8 +328,6 @@ Rewrite *rewrite_new(const Spec *spec, Layout layout, SaltTable table)
     case STRATEGY_REWRITE_WINDOW:
         if (spec->top.limit)
             two_stage_top(rewrite, layout);
-        else if (layout.every_key)
-            attach_totals(rewrite, "windowed", input(rewrite, SIDE_LEFT));
         else
             aggregate_and_attach(rewrite);
         break;

@@ -145,7 +145,6 @@ typedef struct {
     Side side;           /* whose hot rows are spread; SIDE_BOTH for salt_2d; SIDE_NONE if no key is listed by design */
     bool distinct_right; /* a semi or anti join's right side is first cut down to its distinct keys */
     bool hashes_copies;  /* salt: the copied side is small enough to be hashed in memory, so that nothing is sorted */
-    bool every_key;      /* rewrite_window with aggregates: all keys are treated as hot, so it needs no counts */
 } Layout;
 
 /* The operators of a layout that the planner allows for this spec. STRATEGY_NONE gives the plain query.

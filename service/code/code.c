@@ -136,7 +136,7 @@ char *code_snippet(const json_t *spec_json, Language language)
 {
     CodeOptions options = {language};
     g_autoptr(Spec) spec = planner_parse_spec(spec_json, NULL);
-    g_autoptr(Plan) plan = spec ? planner_plan_without_counts(spec, NULL) : NULL;
+    g_autoptr(Plan) plan = spec ? planner_plan(spec, NULL, NULL, NULL) : NULL;
     if (!plan || !check_printable(plan, options, NULL))
         return NULL;
     g_autoptr(json_t) file = file_values(plan, options);

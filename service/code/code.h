@@ -22,6 +22,6 @@ typedef struct {
 /* Fails for a manual plan, and for SQL without the sides' `table` or with `needs_on`. */
 char *code_generate(const Plan *plan, CodeOptions options, GError **error);
 
-/* The code of a spec whose strategy needs no counts, for advice: handle_nulls, distinct_keys, or rewrite_window with
- * "aggregates". NULL if the spec has no such code. The caller frees it. */
+/* The code of a spec that has no counts, for advice; its HOT_KEYS, if it has any, are empty. NULL if the spec has no
+ * such code. The caller frees it. */
 char *code_snippet(const json_t *spec_json, Language language);

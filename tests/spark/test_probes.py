@@ -74,6 +74,14 @@ def test_probes_count_the_operators_own_input_or_ask_for_it(logged_spark, server
         load(probe("expression"))["probe"](orders)
         assert hottest("expression") == (2, " ANN ", 225_000)
 
+        server.put("/v1/plans/p", {"finding": found["expression"]["id"], "needs_on": True, "strategy": "salt"})
+        people = spark.table("people")
+        keys = F.upper(orders["email"]), F.upper(people["email"])
+        join = load(server.get("/v1/plans/p/code", salts="embedded").text)["join"]
+        salted = join(orders, people, keys[0] == keys[1], "left", [keys[0]], [keys[1]])
+        assert "_unskew_" in salted._jdf.queryExecution().optimizedPlan().toString()
+        assert salted.select(F.count("*"), F.count("number")).first() == (300_000, 250)
+
         make_view("literal", "-1")
         run_sql_probe("literal")
         assert hottest("literal") == (1, -1, 225_000) and stored("literal")["columns"] == columns

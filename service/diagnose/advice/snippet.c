@@ -27,11 +27,13 @@ static const Snippet *render(const Site *site, const char *part, const char *sql
                 sql_part ? template_render(TEMPLATES, sql_part, LANGUAGE_SQL, owned) : NULL);
 }
 
-/* Takes `spec` over; NULL if it is, or has no code. */
-static const Snippet *plan_code(const Site *site, json_t *spec)
+/* Takes `spec` over; NULL if it is, or has no code. The part `appendix`, unless NULL, follows the code. */
+static const Snippet *plan_code(const Site *site, json_t *spec, const char *appendix)
 {
     g_autoptr(json_t) owned = spec;
-    return owned ? keep(site, code_snippet(owned, LANGUAGE_PYSPARK), NULL) : NULL;
+    g_autofree char *code = owned ? code_snippet(owned, LANGUAGE_PYSPARK) : NULL;
+    g_autofree char *more = code && appendix ? template_render(TEMPLATES, appendix, LANGUAGE_PYSPARK, owned) : NULL;
+    return code ? keep(site, g_strconcat(code, more, NULL), NULL) : NULL;
 }
 
 /* NULL unless they are all there, as plain columns. */
@@ -103,9 +105,11 @@ const Snippet *snippet_fix_salt(const Site *site, int64_t pieces)
 const Snippet *snippet_join(const Site *site, Strategy strategy)
 {
     const Finding *finding = &site->finding;
-    return plan_code(site, json_pack("{ss ss so sb}", "strategy", strategy_name(strategy), "join_type",
-                                     join_type_name(finding->join_type), "keys", finding_keys_json(finding), "needs_on",
-                                     !finding_proves_on(finding)));
+    return plan_code(site,
+                     json_pack("{ss ss so sb}", "strategy", strategy_name(strategy), "join_type",
+                               join_type_name(finding->join_type), "keys", finding_keys_json(finding), "needs_on",
+                               !finding_proves_on(finding)),
+                     NULL);
 }
 
 static bool is_rank(const PlanCall *call)
@@ -154,8 +158,11 @@ static const Snippet *whole_window(const Site *site)
     for (const PlanCall *call = window->calls; call < window->calls + window->call_count; call++)
         json_array_append_new(
             aggregates, json_pack("{ss ss* ss}", "function", call->name, "column", call->column, "as", call->alias));
-    return plan_code(site, json_pack("{ss ss so so}", "operation", "window", "strategy", "rewrite_window", "aggregates",
-                                     aggregates, "keys", finding_keys_json(&site->finding)));
+    json_t *partitions = site->finding.partitions > 0 ? json_integer(site->finding.partitions) : NULL;
+    return plan_code(site,
+                     json_pack("{ss ss so so* so}", "operation", "window", "strategy", "rewrite_window", "aggregates",
+                               aggregates, "partitions", partitions, "keys", finding_keys_json(&site->finding)),
+                     "counted_window");
 }
 
 static const Snippet *running_window(const Site *site)

@@ -9,15 +9,16 @@ static void mend_window(Offers *offers, const Site *site)
     offer(offers, site_dependant(site) ? half_cured_load(site) : roughly_even_load(site),
           &(Advice){
               .strategy = STRATEGY_REWRITE_WINDOW,
-              .why =
-                  whole ? "The window covers each whole key, so it is an aggregate joined back: the aggregate combines "
-                          "on the map side, and AQE can split the join."
-                  : ranks ? "If only the first rows of each key are kept, rank within salted pieces and then among "
-                            "their winners; a plan does that. Otherwise cut each key into ranges of its order and add "
-                            "what came before each range."
-                          : "Cut each key into ranges of its order, run the window within each range, and carry in "
-                            "what came before it.",
-              .cost = whole ? "The input is read twice." : "Two more shuffles, and the input is stored once.",
+              .why = whole ? "The window covers each whole key, so it is an aggregate, which combines on the map side. "
+                             "Aggregate the hot keys apart, and broadcast the results to their rows."
+                     : ranks
+                         ? "If only the first rows of each key are kept, rank within salted pieces and then among "
+                           "their winners; a plan does that. Otherwise cut each key into ranges of its order and add "
+                           "what came before each range."
+                         : "Cut each key into ranges of its order, run the window within each range, and carry in "
+                           "what came before it.",
+              .cost = whole ? "The input is read four times, once to find the hot keys."
+                            : "Two more shuffles, and the input is stored once.",
               .wrong_if =
                   site_dependant(site)
                       ? say(site,

@@ -144,20 +144,6 @@ Plan *planner_plan(const Spec *spec, const Counts *left, const Counts *right, GE
     return g_steal_pointer(&plan);
 }
 
-Plan *planner_plan_without_counts(const Spec *spec, GError **error)
-{
-    bool attaches = spec->strategy == STRATEGY_REWRITE_WINDOW && !spec->top.limit;
-    if (!attaches && spec->strategy != STRATEGY_HANDLE_NULLS && spec->strategy != STRATEGY_DISTINCT_KEYS)
-        return fail_null(error, ERROR_BAD_INPUT, "%s needs key counts", strategy_name(spec->strategy));
-    Plan *plan = planner_plan(spec, NULL, NULL, error);
-    if (plan) {
-        plan->layout.every_key = attaches;
-        g_free(plan->rewrite);
-        plan->rewrite = rewrite_new(plan->spec, plan->layout, plan->table);
-    }
-    return plan;
-}
-
 /* Deployed code casts its salts' keys to the types that it was made with. */
 static void keep_key_types(Plan *plan, const Plan *deployed)
 {

@@ -16,10 +16,6 @@ Spec *planner_read_spec(const char *path, GError **error);
  * ERROR_BAD_INPUT says why the strategy that was asked for cannot be used. */
 Plan *planner_plan(const Spec *spec, const Counts *left, const Counts *right, GError **error);
 
-/* For a strategy that lists no key: handle_nulls, distinct_keys, or rewrite_window with aggregates, which then treats
- * every key as hot. Its figures mean nothing, and it cannot be stored. */
-Plan *planner_plan_without_counts(const Spec *spec, GError **error);
-
 /* What a refresh found. */
 typedef struct {
     bool changed; /* new salts were worth a new version */
