@@ -105,12 +105,12 @@ def replayed(stages):
     return seconds
 
 
-def measure(folder, joins):
+def measure(folder, joins, more_settings=None, rounds=ROUNDS):
     builder = SparkSession.builder.config("spark.eventLog.dir", folder.as_uri()).config(map=SETTINGS)
-    spark = builder.getOrCreate()
+    spark = builder.config(map=more_settings or {}).getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")
     log, (left, right) = folder / spark.sparkContext.applicationId, tables(spark)
-    for turn in range(ROUNDS + 1):  # the first warms the JVM up
+    for turn in range(rounds + 1):  # the first warms the JVM up
         for name, (join, settings) in joins.items():
             spark.sparkContext.setLocalProperty("bench.run", repr((name, turn)))
             for setting, value in settings.items():
@@ -120,7 +120,7 @@ def measure(folder, joins):
                 spark.conf.unset(setting)
     spark.stop()
     runs = task_times(log)
-    return {name: [runs[repr((name, turn))] for turn in range(1, ROUNDS + 1)] for name in joins}
+    return {name: [runs[repr((name, turn))] for turn in range(1, rounds + 1)] for name in joins}
 
 
 def report(results):

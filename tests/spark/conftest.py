@@ -90,7 +90,24 @@ def logged_spark(spark_sessions):
 
 
 @pytest.fixture
-def stand_in(spark_sessions):
-    """A stand-in for the service. `with stand_in.application() as spark` runs a job with the plugin against it."""
+def plugin_warnings(spark_sessions):
+    """A function that gives what the plugin has warned of in this test."""
+    jvm = (spark_sessions.running or spark_sessions.start({}))._jvm
+    core, text = jvm.org.apache.logging.log4j.core, jvm.java.io.StringWriter()
+    appender = core.appender.WriterAppender.createAppender(None, None, text, "warnings", False, True)
+    appender.start()
+    core.config.Configurator.setLevel("unskew", jvm.org.apache.logging.log4j.Level.WARN)
+    logger = jvm.org.apache.logging.log4j.LogManager.getLogger("unskew")
+    logger.addAppender(appender)
+    yield lambda: text.toString().splitlines()
+    logger.removeAppender(appender)
+
+
+@pytest.fixture
+def stand_in(spark_sessions, plugin_warnings):
+    """A stand-in for the service. `with stand_in.application() as spark` runs a job with the plugin against it.
+
+    The plugin turns its own errors into a warning, so a warning that the test does not expect fails it."""
     with StandIn(spark_sessions) as service:
         yield service
+    assert len(plugin_warnings()) == service.expected_warnings, plugin_warnings()

@@ -8,8 +8,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import version
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 LINE = ".".join(version("pyspark").split(".")[:2])
+
+both_ways = pytest.mark.parametrize("aqe", [False, True], ids=["aqe_off", "aqe_on"])
 
 
 def jar(line=LINE):
@@ -30,7 +34,7 @@ class StandIn:
     """Keeps the reports that it gets. `answer(handler)`, if set, replies in its place."""
 
     def __init__(self, sessions=None):
-        self.sessions = sessions
+        self.sessions, self.expected_warnings = sessions, 0
         self.cures, self.reports, self.requests, self.answer = [], [], [], None
         self.arrival = threading.Condition()
         stand_in = self
@@ -124,3 +128,15 @@ def rows_by_key(shuffle):
 
 def executed_plan(frame):
     return frame._jdf.queryExecution().executedPlan().toString().split("== Initial Plan ==")[0]
+
+
+def orders(spark, rows=20_000, tasks=4):
+    return spark.range(0, rows, 1, tasks).selectExpr("IF(id % 2 = 0, 7, id) AS k", "id AS v")
+
+
+def shops(spark, rows=2_000):
+    return spark.range(0, rows, 1, 2).selectExpr("id AS k", "-id AS w")
+
+
+def run(frame):
+    frame.write.format("noop").mode("overwrite").save()
