@@ -143,7 +143,7 @@ static Slice window_functions(Slice arguments)
 }
 
 /* `[keys], [keys], Inner, BuildRight, condition`. The type is found first: brackets in literals cannot hide it. */
-static void read_join_type(Reading *join)
+static void read_join_type(Reading *join, Lineage *lineage)
 {
     PlanNode *node = join->node;
     Slice rest = join->arguments;
@@ -155,8 +155,10 @@ static void read_join_type(Reading *join)
     }
     if (has_keys)
         join->key_lists = within_brackets(rest.at ? slice_between(join->arguments.at, rest.at) : join->arguments);
-    if (slice_starts(rest, "ExistenceJoin("))
+    if (slice_starts(rest, "ExistenceJoin(")) {
+        lineage_add_columns(lineage, slice_before(slice_after(rest, "("), ")"), COLUMN_HIDDEN, (Slice){0});
         rest = slice_after(rest, ")");
+    }
     Slice options = has_keys ? rest : join->arguments;
     node->flags |= slice_has(slice_before(options, "#"), "BuildLeft") ? NODE_BUILD_LEFT : 0;
     node->flags |= slice_has(slice_before(options, "state info"), "#") ? NODE_CONDITION : 0;
@@ -181,7 +183,7 @@ static void define_columns(Reading *reading, const NodeText *text, Lineage *line
     else if (slice_has(reading->name, "EvalPython"))
         define_python_results(arguments, lineage);
     else if (node_is_join(node))
-        read_join_type(reading);
+        read_join_type(reading, lineage);
     if (node->kind == NODE_AGGREGATE || node->kind == NODE_GROUP_MAP || node->kind == NODE_OTHER ||
         node->join_type == JOIN_EXISTENCE)
         lineage_add_unseen(lineage);
