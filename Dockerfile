@@ -1,11 +1,13 @@
 # docker build -t unskew .
 # docker run -e UNSKEW_TOKEN -p 8080:8080 -v unskew:/data unskew
+# docker run --rm --entrypoint cat unskew /usr/share/unskew/unskew-spark-4.1.jar >unskew-spark-4.1.jar
 ARG BASE=docker.io/library/debian:12-slim
 
 FROM $BASE AS build
 WORKDIR /src
 COPY scripts scripts
-RUN scripts/install-packages build deb
+# The plugin is compiled against each line of Spark.
+RUN scripts/install-packages build deb && scripts/spark-python 3.5.5 && scripts/spark-python 4.1.2
 COPY . .
 RUN make deb
 

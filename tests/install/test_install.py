@@ -3,6 +3,7 @@ import re
 import shutil
 import signal
 import subprocess
+import zipfile
 
 import program
 import pytest
@@ -33,6 +34,9 @@ def test_package(tmp_path, monkeypatch):
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert (tmp_path / "root/lib/systemd/system/unskew.service").exists()
     assert (tmp_path / "root/etc/default/unskew").stat().st_mode & 0o077 == 0
+    for line in "3.5", "4.1":
+        with zipfile.ZipFile(tmp_path / f"root/usr/share/unskew/unskew-spark-{line}.jar") as jar:
+            assert "unskew/Extension.class" in jar.namelist()
     assert_works(tmp_path / "root/usr", tmp_path, monkeypatch)
 
 
