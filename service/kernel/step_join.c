@@ -164,6 +164,10 @@ static void emit_side(const Join *join, const Step *step, Side side)
 
 void join_emit(Execution *execution, const Step *step)
 {
+    /* These shuffle the same slices in their own way, so they must come first. */
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++)
+        if (step->matched[side])
+            step_rows(execution, step->matched[side]);
     Join join = {execution,
                  {step_rows(execution, step->inputs[0]), step_rows(execution, step->inputs[1])},
                  .by_salt = step->inputs[0]->salted && step->inputs[1]->salted,
