@@ -18,5 +18,5 @@ typedef struct {
     StageTasks *tasks; /* NULL once boiled down */
     int64_t first_launch_ms;
     int64_t unended_tasks;      /* a spare copy of a task can end long after its stage */
-    int64_t executions_started; /* in the log, by the time that it was boiled down */
+    int64_t executions_started; /* in the log, by the time that it was boiled down, or else began */
 } Attempt;

@@ -19,7 +19,6 @@ typedef struct {
     bool has_uneven_stage, may_drop_stages;
     bool has_jobs, has_query;
     bool is_held; /* until the next release */
-    bool lingers; /* it has been open for too long to wait for */
 } Execution;
 
 /* What the last description and stack were found to say. A micro-batch gives the same to each of its executions. */
@@ -37,7 +36,7 @@ struct Executions {
     GString *last_plan; /* that was parsed at its execution's end; NULL before the first */
     GString *spare_plan;
     KnownOrigin last_origin;
-    int64_t started, nodes_held;
+    int64_t started, first_awaited, nodes_held;
 };
 
 static void free_text(GString *text)
@@ -255,12 +254,16 @@ int64_t executions_started(const Executions *executions)
     return executions->started;
 }
 
-int64_t executions_oldest_open(Executions *executions, bool gives_up)
+void executions_give_up_before(Executions *executions, int64_t number)
+{
+    executions->first_awaited = MAX(executions->first_awaited, number);
+}
+
+int64_t executions_oldest_open(const Executions *executions)
 {
     for (size_t i = 0; i < executions->in_order->len; i++) {
-        Execution *execution = executions->in_order->pdata[i];
-        execution->lingers |= execution->plan && gives_up;
-        if (execution->plan && !execution->lingers)
+        const Execution *execution = executions->in_order->pdata[i];
+        if (execution->plan && execution->number >= executions->first_awaited)
             return execution->number;
     }
     return executions->started;

@@ -28,9 +28,10 @@ const GPtrArray *executions_queries(const Executions *executions);
 void executions_lend(Executions *executions, int64_t id, Arena *arena);
 
 int64_t executions_started(const Executions *executions);
-/* How many had started before the oldest that is still open; all, if none is. With `gives_up`, those that are open now
- * no longer count, in this call or later. */
-int64_t executions_oldest_open(Executions *executions, bool gives_up);
+/* How many had started before the oldest that is still open; all, if none is. */
+int64_t executions_oldest_open(const Executions *executions);
+/* The first so many to start no longer count there: Spark may have dropped the event that ends one. */
+void executions_give_up_before(Executions *executions, int64_t number);
 /* An execution is held while it is open, and from executions_hold until the next release, which forgets the others. */
 void executions_hold(Executions *executions, int64_t id);
 bool executions_is_held(const Executions *executions, int64_t id);

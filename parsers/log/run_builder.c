@@ -12,7 +12,7 @@
 enum { LONGEST_NAME = 512, MAX_WARNINGS = 40, RUN_ID_DIGITS = 20 };
 
 /* With this many times the stages that may be held, memory counts for more than keeping distant queries together. */
-enum { PRESSING_FACTOR = 4 };
+enum { PRESSING_FACTOR = 2 };
 
 struct RunBuilder {
     const Limits *limits;
@@ -176,10 +176,11 @@ static bool give_section(RunBuilder *builder, GError **error)
     const Limits *limits = builder->limits;
     g_autoptr(Run) section = run_new_like(builder->run);
     section->id = "";
-    bool is_pressed = (int64_t)stages_held(builder->stages) / PRESSING_FACTOR > MAX(limits->held_stages, NEWEST_STAGES);
-    stages_take_section(builder->stages, is_pressed, section);
+    int64_t pressing = PRESSING_FACTOR * CLAMP(limits->held_stages, 2 * NEWEST_STAGES, G_MAXINT32);
+    stages_take_section(builder->stages, (int64_t)stages_held(builder->stages) > pressing, section);
     int64_t staying = (int64_t)stages_held(builder->stages);
-    builder->stages_for_section = staying + MAX(staying, section_stages_under(limits));
+    int64_t due = staying + MAX(staying, section_stages_under(limits));
+    builder->stages_for_section = staying < pressing ? MIN(due, pressing) : due;
     if (section->stage_count == 0)
         return true;
     if (!builder->sink_state)

@@ -93,7 +93,9 @@ static void let_stay(Candidate *candidate, Binder *binder, Executions *execution
 /* Links lead from a stage to earlier ones, so going backwards finds nearly all in one round. */
 static void choose_stayers(Candidate *candidates, size_t count, Binder *binder, Executions *executions, bool is_pressed)
 {
-    int64_t oldest_open = executions_oldest_open(executions, is_pressed);
+    if (is_pressed)
+        executions_give_up_before(executions, candidates[count / 2].attempt->executions_started);
+    int64_t oldest_open = executions_oldest_open(executions);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
     for (bool found = true; found;) {
         found = false;

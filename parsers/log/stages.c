@@ -196,6 +196,7 @@ static Attempt *add_attempt(Stages *stages, const Event *event, GError **error)
     attempt->stage.attempt = event->stage_attempt;
     attempt->stage.cores = stages->cluster.cores;
     attempt->arena = arena;
+    attempt->executions_started = executions_started(stages->executions);
     attempt->context = find_family(stages, event->stage_id)->context;
     attempt->tasks = stages->spare_tasks ? g_steal_pointer(&stages->spare_tasks) : stage_tasks_new();
     g_hash_table_add(stages->attempts, attempt);

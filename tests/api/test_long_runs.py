@@ -141,6 +141,14 @@ def test_a_stage_finds_its_plan_in_another_execution(tmp_path, outer_ends_first)
     assert [finding["cause"] for finding in same_in_sections(saved(tmp_path, log))["findings"]] == ["window"]
 
 
+def test_a_query_whose_end_is_lost_does_not_keep_later_stages_in_memory(start_server, tmp_path):
+    log = Log().join(skewed(900 * MIB, partitions=8), mappers=2)
+    small_queries(log, 1000)
+    server = start_server(*IN_SECTIONS)
+    assert server.post("/v1/runs", log.text()).json["findings"] == analyze(saved(tmp_path, log), *WHOLE)["findings"]
+    assert rows(server, "SELECT max(stages) FROM run_sections")[0][0] < 500
+
+
 def overlapping_stages():
     """Each tenth stage has a spare task that ends much later, so sections' ranges of ids overlap."""
     log, late = Log(), []
