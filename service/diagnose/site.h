@@ -83,6 +83,9 @@ typedef struct {
 void sites_index_writers(Diagnosis *diagnosis);
 const Writer *sites_find_writer(const Diagnosis *diagnosis, const PlanNode *exchange); /* NULL if none ran */
 void sites_find(const Diagnosis *diagnosis, const Stage *stage, GArray *sites);
+
+/* site.c */
+bool site_since(const Site *site, int major, int minor); /* the version of Spark */
 const Series *site_series(const Site *site, SeriesKind kind, const PlanNode *node);
 TaskShare site_share(const Site *site, const Task *task, const Series *series); /* zeros without a series */
 Side site_hot(const Site *site); /* left or right: the larger if both are hot, the left if that is unknown */
@@ -165,15 +168,20 @@ const char *slow_task_explain(const Site *site);
 
 /* aqe.c */
 void aqe_judge(Site *site);
+void aqe_conclude(Site *site, AqeStatus status, const char *why);
 /* The most that one mapper is likely to have put in the hot partition. AQE and broadcasts cannot go below it. */
 int64_t aqe_largest_block(const Site *site);
 double aqe_cold_mean(const Site *site); /* bytes in each other partition of the hot side */
-bool aqe_can_split(JoinType type, Side side);
-bool aqe_is_switched_off(AqeStatus status);
 bool aqe_is_adaptive(const PlanNode *node);
 bool aqe_is_cached(const PlanNode *node);
 /* Whether Spark keeps AQE from changing this shuffle's partitions, because a cache holds them. */
 bool aqe_is_barred_by_cache(const Site *site, const PlanNode *exchange);
+
+/* aqe_obstacles.c */
+void aqe_list_obstacles(Site *site);
+bool aqe_can_split(JoinType type, Side side);
+bool aqe_is_switched_off(AqeStatus status);
+bool aqe_is_under_advisory(const Site *site);
 bool aqe_passes_size_test(const Site *site); /* whatever the median that coalescing hides */
 
 /* aqe_settings.c */

@@ -14,6 +14,7 @@ PARTITIONS = "spark.sql.shuffle.partitions"
 UNEVEN_PACKS = [25 * MIB, 40 * MIB, 25 * MIB, 10 * MIB]
 NO_PARTITION_BY = "The window has no partitionBy"
 
+# cached_rebalance_3_5 is cached_rebalance on Spark 3.5.5; the other `kinds` ran on 4.1.2.
 # The log: its only finding's cause, words of its summary or verdict, its first advice, and that one's settings.
 FAULTS = {
     "cases/diagnosis/window_no_partition": ("few_tasks", "2,000,000 rows", "rewrite_window", {}),
@@ -55,6 +56,7 @@ FAULTS = {
     "kinds/stream_join": ("join", "streaming query", "blanket_salt", {}),
     "kinds/cached_rebalance": ("shuffle", "fills a cache", "rebalance", {
         "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true", ADVISORY: "256KB"}),
+    "kinds/cached_rebalance_3_5": ("shuffle", "never changes before Spark 4", "repartition", {}),
     "kinds/under_advisory": ("join", "makes only one", "tune_aqe", {ADVISORY: "256KB"}),
     "kinds/packed_window": ("window", "AQE packed the others", "rewrite_window", {}),
 }
@@ -235,6 +237,11 @@ def test_a_slow_tasks_cpu_is_held_against_its_peers(cpu_ms, words, strategy):
     """On this busy machine every task gets a core for only a quarter of its time."""
     finding = only(made_up(stage(ms=one(1000, 20_000), cpu_ms=one(250, cpu_ms))))
     assert words in finding["summary"] and finding["advice"][0]["strategy"] == strategy
+
+
+def test_a_rebalance_that_was_not_cut_for_no_visible_reason_is_unknown():
+    finding = only(made_up(shuffled(skewed(900 * MIB), operator="AppendData", origin="REBALANCE_PARTITIONS_BY_COL")))
+    assert (finding["aqe"]["status"], finding["advice"][0]["strategy"]) == ("unknown", "repartition")
 
 
 def test_a_rebalances_own_advisory_size_beats_the_setting():

@@ -295,7 +295,7 @@ def without_machine(line, folder):
     for part in ("Classpath Entries", "System Properties", "JVM Information", "Hadoop Properties"):
         event.pop(part, None)
     text = json.dumps(event, separators=(",", ":"))
-    return text.replace(sys.prefix, "/python").replace(str(Path(__file__).resolve().parent), "/job") + "\n"
+    return text.replace(sys.prefix, "/python").replace(str(Path(__file__).resolve().parents[2]), "/job") + "\n"
 
 
 def record(target, names):

@@ -9,6 +9,9 @@ static void rebalance(Offers *offers, const Site *site)
     if (!input->exchange || !finding->partitions || input->exchange->origin == ORIGIN_REQUIRED ||
         site->stage->streaming || !spark_since(site->diagnosis->version, 3, 2) || finding->aqe.status == AQE_TOO_COARSE)
         return;
+    if (finding->aqe.status == AQE_UNKNOWN ||
+        (aqe_is_barred_by_cache(site, input->exchange) && !site_since(site, 4, 0)))
+        return;
     Advice advice = {
         .strategy = STRATEGY_REBALANCE,
         .why = input->exchange->origin == ORIGIN_REBALANCE
