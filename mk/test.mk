@@ -3,7 +3,7 @@ UNIT_SOURCES := $(sort $(shell find tests -name 'test_*.c') $(wildcard tests/sup
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 export UNSKEW = $(abspath $(BUILD)/unskew)
 
-.PHONY: test test-programs test-sanitize
+.PHONY: test test-programs test-sanitize pin-diagnosis
 test: test-programs
 	$(BUILD)/unit-tests
 	$(PYTHON) -m pytest tests/api
@@ -15,6 +15,10 @@ test-programs: packages-build packages-test
 $(BUILD)/unit-tests: $(UNIT_SOURCES:%.c=$(BUILD)/%.o) $(LIBRARY_OBJECTS)
 	@echo "  LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(shell pkg-config --libs check) -Wl,--wrap=self_check_plan
+
+# Records the reports that go with DIAGNOSIS_VERSION. UNRELEASED=1 lets a version that no user has yet change.
+pin-diagnosis: all
+	PYTHONPATH=tests/support $(PYTHON) tests/api/test_diagnosis_version.py $(if $(UNRELEASED),--unreleased)
 
 # GLib's slice allocator would hide leaks from LeakSanitizer.
 test-sanitize:
