@@ -188,7 +188,7 @@ Counts *counts_retype(const Counts *counts, Columns keys, GError **error)
         counts_warn(retyped, "%s", counts->warnings[i]);
 
     g_autofree size_t *sources = counts->head_count ? match_columns(counts, keys) : NULL;
-    for (size_t i = 0; sources && i < keys.count; i++)
+    for (size_t i = 0; counts->head_count && i < keys.count; i++)
         if (keys.items[i].type.kind == TYPE_STRING && counts->doubtful_as_text >> sources[i] & 1)
             return fail_null(error, ERROR_BAD_INPUT,
                              "%.80s is text, so its hot empty key may be NULL or the empty string: " SAY_THE_DIALECT,
@@ -204,7 +204,7 @@ Counts *counts_retype(const Counts *counts, Columns keys, GError **error)
             count->rows * (key_has_null(keys, retyped->head[i].key) - key_has_null(counts->keys, count->key));
         keeps_order &= !count->spelling;
     }
-    for (size_t i = 0; sources && keeps_order && i < keys.count; i++)
+    for (size_t i = 0; counts->head_count && keeps_order && i < keys.count; i++)
         keeps_order = sources[i] == i && type_equal(keys.items[i].type, counts->keys.items[i].type);
     if (!keeps_order)
         counts_sort_head(retyped);

@@ -19,6 +19,7 @@ typedef struct {
     GPtrArray *unstaged;
     size_t unstaged_bytes;
     GArray *staged_bodies;
+    size_t durable_bodies; /* the first of them. The numbers of others may be given out again if their commit fails */
 } Refreshing;
 
 /* Each snapshot follows from the one before, so a table has one refresh at a time. */
@@ -128,13 +129,16 @@ static bool replan_ahead(Refreshing *refreshing, const char *name, GError **erro
     if (!transaction)
         return false;
     stage(refreshing, transaction);
-    return transaction_commit(transaction, error);
+    if (!transaction_commit(transaction, error))
+        return false;
+    refreshing->durable_bodies = refreshing->staged_bodies->len;
+    return true;
 }
 
 /* Those that have become a version's are not touched. */
 static void abandon_staged(const Refreshing *refreshing, Transaction *transaction)
 {
-    for (size_t i = 0; i < refreshing->staged_bodies->len; i++)
+    for (size_t i = 0; i < refreshing->durable_bodies; i++)
         plan_body_abandon(transaction, g_array_index(refreshing->staged_bodies, int64_t, i));
 }
 
@@ -192,7 +196,7 @@ static bool store_with_plans(const Service *service, HotKeyTable *table, GError 
     bool is_stored = replan_and_commit(&refreshing, error);
     for (size_t i = 0; i < unstaged->len; i++)
         g_free(((Replanned *)unstaged->pdata[i])->body_text);
-    if (!is_stored && staged_bodies->len)
+    if (!is_stored && refreshing.durable_bodies)
         undo_staging(&refreshing);
     if (staged_bodies->len)
         plans_sweep(service);

@@ -9,9 +9,7 @@ static const struct {
 } tables[] = {
     {"k,count\n",
      "%d,%d\n",
-     {",5\n", "\\N,5\n", "007,5\n", "\"a,b\",5\n", "k,count\n", "\n", "1,123456789\n", "1,5\r\n",
-      "\xEF\xBB\xBF"
-      "1,5\n",
+     {",5\n", "\\N,5\n", "007,5\n", "\"a,b\",5\n", "k,count\n", "\n", "1,123456789\n", "1,5\r\n", "\uFEFF1,5\n",
       "1, 5\n", "1,\"5\"\n"}},
     {"k\tcount\r\n",
      "key %d\t%d\r\n",
