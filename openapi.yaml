@@ -1276,6 +1276,7 @@ components:
             outcome_detail: {type: [string, "null"], description: Why it is not whole}
             input_rows: {type: integer}
             moved_from: {type: string, description: "In an upload's reply: the job that held the run until now"}
+            was_known: {const: true, description: "In the reply to an upload of several: it was stored before"}
             kept_by: {type: string, description: "In an upload's reply: the other job that holds the run still"}
             warnings: {type: array, items: {type: string}}
             unjudged_stages:

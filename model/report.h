@@ -226,6 +226,7 @@ typedef struct {
     const Outcome *outcomes; /* of the plugin's cures */
     uint32_t outcome_count;
     const char *held_by; /* of a log that was just posted to one job: another that held its run, or still does */
+    bool was_known;      /* in the reply to an upload of several runs: this one was stored before */
 } Report;
 
 void report_free(Report *report);

@@ -74,7 +74,7 @@ static bool site_admits(Request *request)
         return reply_problem(request, MHD_HTTP_FORBIDDEN,
                              "without a token the service answers only as localhost or 127.0.0.1; set UNSKEW_TOKEN to "
                              "reach it by another name");
-    if (origin && g_ascii_strcasecmp(origin, request_base_url(request)) != 0)
+    if (origin && g_ascii_strcasecmp(origin, request_origin(request)) != 0)
         return reply_problem(request, MHD_HTTP_FORBIDDEN, "requests from other sites' pages are refused");
     return true;
 }

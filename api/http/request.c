@@ -7,6 +7,7 @@
 enum { MAX_PARAMETERS = 200, MAX_PARAMETER_BYTES = 4096, DEFAULT_PAGE_ITEMS = 100, MAX_PAGE_ITEMS = 1000 };
 
 #define HOST_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_:[]"
+#define PREFIX_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_~/"
 
 Request *request_new(const ServerConfig *config, struct MHD_Connection *connection, const char *method,
                      const char *target)
@@ -65,13 +66,22 @@ const char *request_header(const Request *request, const char *name)
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-const char *request_base_url(Request *request)
+const char *request_origin(Request *request)
 {
     const char *host = request_header(request, "Host");
     if (!host || !*host || host[strspn(host, HOST_CHARACTERS)])
         return request->config->url;
     bool tls = request->config->tls_cert || g_strcmp0(request_header(request, "X-Forwarded-Proto"), "https") == 0;
     return arena_printf(request->arena, "%s://%s", tls ? "https" : "http", host);
+}
+
+const char *request_base_url(Request *request)
+{
+    const char *prefix = request_header(request, "X-Forwarded-Prefix");
+    if (!prefix || *prefix != '/' || prefix[strspn(prefix, PREFIX_CHARACTERS)])
+        return request_origin(request);
+    int length = (int)strlen(prefix) - g_str_has_suffix(prefix, "/");
+    return arena_printf(request->arena, "%s%.*s", request_origin(request), length, prefix);
 }
 
 const char *request_decode(Request *request, const char *encoded, GError **error)

@@ -16,7 +16,8 @@ const Service *request_service(const Request *request);
 const char *request_path(const Request *request, const char *name); /* the part at {name} in the route's path */
 const char *request_header(const Request *request, const char *name);
 bool request_may_write(const Request *request); /* false for the read-only token */
-const char *request_base_url(Request *request); /* the service as the client reached it: "http://host:8080" */
+const char *request_origin(Request *request);   /* the site as the client reached it: "http://host:8080" */
+const char *request_base_url(Request *request); /* the same, with the prefix under which a proxy has the service */
 
 const char *request_query(const Request *request, const char *name);      /* NULL if absent */
 const char *const *request_query_all(Request *request, const char *name); /* ends with NULL */

@@ -86,6 +86,8 @@ static bool reply_several_runs(Request *request, const Upload *upload, const Gat
             continue;
         }
         g_autoptr(Analysis) analysis = runs_load(service, log->run_id, error);
+        if (analysis)
+            analysis->report->was_known = log->was_known;
         if (analysis && log->held_by)
             report_note_holder(analysis->report, log->held_by);
         const Gate *gate;

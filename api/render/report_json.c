@@ -248,6 +248,8 @@ static void add_run_result(json_t *run, const Report *report)
         run, json_pack("{s:s, s:s, s:s?, s:I}", "verdict", run_verdict_name(run_summary_verdict(&summary)), "outcome",
                        outcome_name(summary.outcome), "outcome_detail", run_outcome_explain(report->run, arena),
                        "input_rows", INTEGER(summary.input_rows)));
+    if (report->was_known)
+        json_object_set_new(run, "was_known", json_true());
     if (report->held_by)
         json_object_set_new(run, g_str_equal(report->held_by, report->job) ? "kept_by" : "moved_from",
                             json_string(report->held_by));

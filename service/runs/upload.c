@@ -26,6 +26,7 @@ static bool take_log(void *context, const char *path, Run *run, const GError *fa
         return false;
     storing->stored++;
     upload->has_new_run |= is_new;
+    log.was_known = !is_new;
     log.run_id = arena_strdup(upload->arena, analysis->run->id);
     log.held_by = arena_strdup(upload->arena, analysis->report->held_by);
     if (path)

@@ -8,6 +8,7 @@ typedef struct {
     const char *run_id;  /* NULL if its log could not be read, */
     const char *failure; /* for this reason */
     const char *held_by; /* as in its report */
+    bool was_known;
 } UploadedLog;
 
 typedef struct {

@@ -180,6 +180,9 @@ def test_code_reads_its_salts_from_the_service_unless_told_otherwise(planned):
     assert url in planned.get(f"/v1/plans/{name}/code", lang="scala").text
     assert planned.url not in planned.get(f"/v1/plans/{name}/code", salts="embedded").text
     assert "https://unskew.example/s" in planned.get(f"{PLAN}/code", salts_url="https://unskew.example/s").text
+    for prefix, taken in [("/tools/unskew/", "/tools/unskew"), ("/a b", ""), ("elsewhere", "")]:
+        code = planned.get(f"{PLAN}/code", headers={"X-Forwarded-Prefix": prefix}).text
+        assert f"{planned.url}{taken}{PLAN}/salts" in code
     assert planned.url not in planned.get(f"{PLAN}/code", lang="sql").text
     assert "from unskew_helpers import" in planned.get(f"{PLAN}/code", helpers="imported").text
     assert "class Join" in planned.get(f"{PLAN}/code", helpers="only").text

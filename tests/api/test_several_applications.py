@@ -35,7 +35,8 @@ def test_each_is_the_run_that_analyze_finds_in_the_folder(server, tmp_path, seed
     expected = unskew("analyze", "events", "--format", "json", cwd=tmp_path).json
     archive = pack(dict(random.Random(seed).sample(sorted(FILES.items()), len(FILES))))
     assert server.post("/v1/runs", archive, label="branch:main", expect=201).json == expected
-    server.post("/v1/runs", archive, expect=200)
+    assert [report["run"]["was_known"] for report in server.post("/v1/runs", archive, expect=200).json["reports"]] \
+        == [True] * 4
     assert [(run["complete"], run["labels"]) for run in stored_runs(server)] == [(True, {"branch": "main"})] * 4
 
 
