@@ -1,5 +1,6 @@
 # The page has no build step. Node.js only checks and tests it.
 WEB_TOOLS := node_modules/.package-lock.json
+BROWSER_TESTS := node --test --test-reporter=spec tests/browser/test_*.js
 
 .PHONY: lint-web test-browser node-tools
 lint: lint-web
@@ -9,7 +10,9 @@ lint-web: $(WEB_TOOLS)
 	npx --no-install tsc --checkJs --strict --noEmit --project tsconfig.json
 
 test-browser: all packages-browser $(WEB_TOOLS)
-	node --test --test-reporter=spec tests/browser/test_*.js
+	BROWSER=chromium $(BROWSER_TESTS)
+	BROWSER=firefox $(BROWSER_TESTS)
+	BROWSER=chromium PROXY=nginx $(BROWSER_TESTS)
 
 $(WEB_TOOLS): package.json package-lock.json | node-tools
 	npm ci --ignore-scripts --no-audit --no-fund

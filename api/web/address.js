@@ -36,11 +36,24 @@ export function currentAddress() {
 /** Writes a view's state into its address, for sharing, without drawing it again. @param {Query} changes */
 export function remember(changes) {
   const { route, query } = currentAddress();
-  history.replaceState(null, '', withQuery(`#/${route}`, { ...Object.fromEntries(query), ...changes }));
+  history.replaceState(history.state, '', withQuery(`#/${route}`, { ...Object.fromEntries(query), ...changes }));
 }
 
 /** Shows a view, afresh if it is the current one. @param {string} [address] */
 export function go(address = location.hash) {
   if (address === location.hash) dispatchEvent(new HashChangeEvent('hashchange'));
   else location.hash = address;
+}
+
+/** Draws the current view again from what the service now has, where the user stands. */
+export function redraw() {
+  dispatchEvent(new Event('redraw'));
+}
+
+/** What a part of the view noted for this entry of the browser's history, for Back to find. @param {string} key */
+export const placeOf = (key) => history.state?.[key];
+
+/** @param {string} key @param {unknown} place */
+export function notePlace(key, place) {
+  history.replaceState({ ...history.state, [key]: place }, '');
 }

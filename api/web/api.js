@@ -1,86 +1,56 @@
 // The public API. Paths are relative, so the page also works under a proxy's prefix.
-import { withQuery } from './address.js';
+import { Problem, exchange } from './exchange.js';
 import { askForToken, storedToken } from './token.js';
 
-/**
- * @typedef {object} Options
- * @property {Query} [query]
- * @property {XMLHttpRequestBodyInit} [body]
- * @property {(sent: number, total: number) => void} [onProgress]
- * @property {AbortSignal} [signal]
- */
+const LONGEST_PAGE = 1000;
 
-export class Problem extends Error {
-  /** @param {number} status 0 if there was no reply @param {string} detail */
-  constructor(status, detail) {
-    super(detail);
-    this.status = status;
-  }
-}
+/** What the service last said of a token. @type {{token: string | null, mayWrite: boolean} | undefined} */
+let access;
 
-/** A bigint key past 2^53 would print as its neighbour, so this keeps its digits. */
-class ExactNumber extends Number {
-  /** @param {string} digits */
-  constructor(digits) {
-    super(digits);
-    this.digits = digits;
-  }
-
-  toString() {
-    return this.digits;
-  }
-}
-
-/** @param {string} _name @param {unknown} value @param {{source?: string}} [context] */
-function keepDigits(_name, value, context) {
-  const isRounded = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return isRounded && context?.source ? new ExactNumber(context.source) : value;
-}
-
-/** @param {XMLHttpRequest} reply */
-function bodyOf(reply) {
-  const text = reply.responseText;
-  if (!reply.getResponseHeader('Content-Type')?.includes('json')) return text;
-  return JSON.parse(text, /\d{16}/.test(text) ? keepDigits : undefined); // A reviver is slow on a large run.
-}
-
-/**
- * Not fetch(), which cannot tell an upload's progress.
- * @param {string} method @param {string} path @param {string | null} token @param {Options} options
- * @returns {Promise<XMLHttpRequest>}
- */
-function exchange(method, path, token, { query, body, onProgress, signal }) {
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    request.open(method, withQuery(path, query));
-    if (token) request.setRequestHeader('Authorization', `Bearer ${token}`);
-    if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded, event.total);
-    signal?.addEventListener('abort', () => request.abort());
-    request.onload = () => resolve(request);
-    request.onabort = () => reject(new Problem(0, 'Cancelled.'));
-    request.onerror = () => reject(new Problem(0, 'The service did not answer. Check that it is running.'));
-    request.send(body);
+/** @param {'missing' | 'wrong' | 'readOnly'} need */
+export function signIn(need) {
+  return askForToken(need, async (token) => {
+    const { body } = await exchange('GET', 'v1/access', token).catch((error) => {
+      throw error.status === 401 ? new Error('That token is wrong.') : error;
+    });
+    if (need === 'readOnly' && !body.may_write) throw new Error('That token only reads, too.');
   });
+}
+
+/** @param {unknown} error @param {string | null} token */
+function tokenNeed(error, token) {
+  const status = error instanceof Problem ? error.status : 0;
+  if (status === 401) return token ? 'wrong' : 'missing';
+  return status === 403 && token ? 'readOnly' : null;
 }
 
 /**
  * Asks for a token when the service wants one, or a stronger one, and then tries again.
- * @param {string} method @param {string} path @param {Options} [options] @returns {Promise<any>} JSON or text
+ * @param {string} method @param {string} path @param {import('./exchange.js').Options} [options]
  */
-export async function send(method, path, options = {}) {
+export async function request(method, path, options) {
   for (;;) {
     const token = storedToken();
-    const reply = await exchange(method, path, token, options);
-    const { status } = reply;
-    if (status < 400) return bodyOf(reply);
-    const need = status === 401 ? (token ? 'wrong' : 'missing') : status === 403 && token ? 'readOnly' : null;
-    if (need && (token !== storedToken() || (await askForToken(need)))) continue;
-    throw new Problem(status, bodyOf(reply).detail ?? `The service answered ${status} ${reply.statusText}.`);
+    try {
+      return await exchange(method, path, token, options);
+    } catch (error) {
+      const need = tokenNeed(error, token);
+      if (!need || (token === storedToken() && !(await signIn(need)))) throw error;
+    }
   }
 }
 
+/** The same, for the reply's JSON or text alone. @param {Parameters<typeof request>} call */
+export const send = async (...call) => (await request(...call)).body;
+
 /** @param {string} path @param {Query} [query] */
 export const get = (path, query) => send('GET', path, { query });
+
+/** For a `catch`: what is not there is undefined. @param {unknown} error */
+export function unlessMissing(error) {
+  if (error instanceof Problem && error.status === 404) return undefined;
+  throw error;
+}
 
 /**
  * Every page of a list.
@@ -89,8 +59,18 @@ export const get = (path, query) => send('GET', path, { query });
 export async function getAll(path, member, query) {
   const items = [];
   for (;;) {
-    const page = await get(path, { ...query, limit: 1000, offset: items.length });
+    const page = await get(path, { ...query, limit: LONGEST_PAGE, offset: items.length });
     items.push(...page[member]);
     if (!page.next) return items;
   }
 }
+
+/** Asks the service once for each token. */
+export async function learnAccess() {
+  if (access?.token === storedToken()) return;
+  const reply = await get('v1/access');
+  access = { token: storedToken(), mayWrite: reply.may_write };
+}
+
+/** Whether to offer changes, as far as learnAccess() has found. */
+export const mayWrite = () => access?.token === storedToken() && access.mayWrite;

@@ -4,7 +4,11 @@ const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const MOMENT = new Intl.DateTimeFormat(undefined, {
+  month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit',
+});
+const DAY_OF_YEAR = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const DAY_MS = 86400000;
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
 
 /** @param {number} value */
@@ -13,10 +17,15 @@ export const count = (value) => WHOLE.format(value);
 export const compact = (value) => COMPACT.format(value);
 /** @param {number} ms */
 export const date = (ms) => (ms > 0 && ms < 8.64e15 ? DATE.format(ms) : 'an unknown time');
-/** @param {number} ms @param {number} spanMs how far apart the times on the same axis lie */
-export const shortDate = (ms, spanMs) => (ms < 8.64e15 ? (spanMs < 86400000 ? CLOCK : DAY).format(ms) : '');
 /** @param {number} value @param {string} noun */
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+
+/** A date for an axis, with as much as tells its stops apart. @param {number} ms @param {number} spanMs of the axis */
+export function shortDate(ms, spanMs) {
+  if (!(ms > 0 && ms < 8.64e15)) return '';
+  if (spanMs < 3 * DAY_MS) return MOMENT.format(ms);
+  return (spanMs < 300 * DAY_MS ? DAY : DAY_OF_YEAR).format(ms);
+}
 
 /** One decimal, where it matters. @param {number} value */
 const rounded = (value) => (value < 9.95 ? String(Number(value.toFixed(1))) : count(value));

@@ -1,12 +1,14 @@
 // Starts the page, and shows the view that the address names.
-import { currentAddress, go } from './address.js';
-import { Problem } from './api.js';
+import { currentAddress, go, redraw } from './address.js';
+import { learnAccess, mayWrite, signIn } from './api.js';
 import { startTooltips } from './charts/tooltip.js';
 import { byId, fill, h } from './dom.js';
+import { dropAllDrafts } from './drafts.js';
+import { Problem } from './exchange.js';
 import { emptyState, sentence } from './parts/basics.js';
 import { startTheme } from './theme.js';
-import { forgetToken, showTokenState } from './token.js';
-import { startUploads } from './upload.js';
+import { forgetToken, onForgottenElsewhere, storedToken } from './token.js';
+import { startDrops } from './uploads/drops.js';
 import { comparisonView } from './views/comparison.js';
 import { tableView, tablesView } from './views/hot_keys.js';
 import { jobView } from './views/job.js';
@@ -46,6 +48,7 @@ function failureView(cause) {
 
 /** @param {string} route @param {URLSearchParams} query */
 async function loadView(route, query) {
+  await learnAccess();
   for (const [pattern, view] of ROUTES) {
     const match = pattern.exec(route);
     if (match) return view(query, decodeURIComponent(match[1] ?? ''));
@@ -53,34 +56,56 @@ async function loadView(route, query) {
   throw NOWHERE;
 }
 
+/** @param {string} route @param {View} view */
+function showFrame(route, view) {
+  document.title = `${view.title} · unskew`;
+  for (const link of document.querySelectorAll('header nav a')) {
+    link.ariaCurrent = link.getAttribute('href') === `#/${route.split('/')[0] || 'jobs'}` ? 'page' : null;
+  }
+  byId('choose-log').hidden = !mayWrite();
+  byId('change-token').hidden = mayWrite() || !storedToken();
+  byId('forget-token').hidden = !storedToken();
+}
+
 let newestVisit = 0;
 
-async function show() {
+/** @param {boolean} isNewPlace otherwise the user keeps their place on the page */
+async function show(isNewPlace) {
   const visit = ++newestVisit;
   const main = byId('view');
   const { route, query } = currentAddress();
   main.ariaBusy = 'true';
   const view = await loadView(route, query).catch(failureView);
   if (visit !== newestVisit) return;
-  document.title = `${view.title} · unskew`;
-  for (const link of document.querySelectorAll('header nav a')) {
-    link.ariaCurrent = link.getAttribute('href') === `#/${route.split('/')[0] || 'jobs'}` ? 'page' : null;
-  }
+  const { scrollY: top } = window;
+  showFrame(route, view);
+  main.dataset.job = view.job ?? '';
   fill(main, view.content);
   main.ariaBusy = null;
-  scrollTo(0, 0);
-  if (visit > 1) main.focus({ preventScroll: true });
+  scrollTo(0, isNewPlace ? 0 : top);
+  if (isNewPlace) view.landing?.scrollIntoView();
+  if (isNewPlace && visit > 1) main.focus({ preventScroll: true });
+}
+
+/** Clears all that the token let this tab see. */
+function signOut() {
+  dropAllDrafts();
+  fill(byId('view'));
+  fill(byId('uploads'));
+  showFrame(currentAddress().route, { title: 'Signed out', content: null });
+  go();
 }
 
 byId('skip').addEventListener('click', () => byId('view').focus());
+byId('change-token').addEventListener('click', async () => (await signIn('readOnly')) && redraw());
 byId('forget-token').addEventListener('click', () => {
   forgetToken();
-  fill(byId('view'));
-  go();
+  signOut();
 });
-addEventListener('hashchange', show);
+onForgottenElsewhere(signOut);
+addEventListener('hashchange', () => show(true));
+addEventListener('redraw', () => show(false));
 startTheme();
 startTooltips();
-startUploads();
-showTokenState();
-show();
+startDrops();
+show(true);

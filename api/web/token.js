@@ -1,38 +1,65 @@
 // The bearer token: kept for this tab unless the user says otherwise, and never put in an address.
-import { byId, h } from './dom.js';
+import { fill, h } from './dom.js';
+import { errorNotice } from './parts/basics.js';
 
 const KEY = 'unskew-token';
+// When a token was last forgotten. A tab's own token counts only with the same stamp, so that one tab signs out all
+// the others, even those that are asleep.
+const FORGOTTEN = 'unskew-token-forgotten';
 const REASONS = {
   missing: ['This service needs a token', 'Enter UNSKEW_TOKEN, or UNSKEW_READ_TOKEN if you only want to look.'],
   wrong: ['That token is wrong', 'Enter UNSKEW_TOKEN or UNSKEW_READ_TOKEN. Whoever runs the service has them.'],
-  readOnly: ['This token only reads', 'To make this change, enter UNSKEW_TOKEN. Or cancel, and carry on reading.'],
+  readOnly: ['This token only reads', 'To make changes, enter UNSKEW_TOKEN. Or cancel, and carry on reading.'],
 };
 
 /** The open prompt, which requests that fail together share. @type {Promise<boolean> | null} */
 let asking = null;
 
-export const storedToken = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+const forgottenStamp = () => localStorage.getItem(FORGOTTEN) ?? '';
 
-export function showTokenState() {
-  byId('forget-token').hidden = !storedToken();
+export function storedToken() {
+  if ((sessionStorage.getItem(FORGOTTEN) ?? '') !== forgottenStamp()) sessionStorage.removeItem(KEY);
+  return sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+}
+
+/** @param {string} token @param {boolean} isLasting */
+function storeToken(token, isLasting) {
+  sessionStorage.removeItem(KEY);
+  sessionStorage.setItem(FORGOTTEN, forgottenStamp());
+  (isLasting ? localStorage : sessionStorage).setItem(KEY, token);
 }
 
 export function forgetToken() {
-  sessionStorage.removeItem(KEY);
   localStorage.removeItem(KEY);
-  showTokenState();
+  localStorage.setItem(FORGOTTEN, String(Date.now()));
 }
 
-/** @param {keyof REASONS} need @returns {Promise<boolean>} */
-function showPrompt(need) {
+/** @param {() => void} listener called when another tab forgets the token */
+export function onForgottenElsewhere(listener) {
+  addEventListener('storage', ({ key }) => key === FORGOTTEN && listener());
+}
+
+/** @typedef {(token: string) => Promise<void>} Trial rejects if the token will not do */
+
+/** @param {keyof REASONS} need @param {Trial} tryToken @returns {Promise<boolean>} */
+function showPrompt(need, tryToken) {
   const [heading, explanation] = REASONS[need];
   const token = h('input', { type: 'password', required: true, pattern: '[ -~]+', autocomplete: 'off' });
   const lasting = h('input', { type: 'checkbox' });
-  const submit = (/** @type {Event} */ event) => {
+  const refusal = h('div');
+  const submit = async (/** @type {Event} */ event) => {
     event.preventDefault();
-    (lasting.checked ? localStorage : sessionStorage).setItem(KEY, token.value.trim());
-    if (lasting.checked) sessionStorage.removeItem(KEY);
-    showTokenState();
+    const given = token.value.trim();
+    fill(refusal);
+    try {
+      await tryToken(given);
+    } catch (error) {
+      fill(refusal, errorNotice(error));
+      token.select();
+      return;
+    }
+    if (!dialog.open) return;
+    storeToken(given, lasting.checked);
     dialog.close('given');
   };
   const dialog = h('dialog', { 'aria-labelledby': 'token-heading' },
@@ -40,6 +67,7 @@ function showPrompt(need) {
       h('h2', { id: 'token-heading' }, heading),
       h('p', 'muted', explanation),
       h('label', 'field', 'Token', token),
+      refusal,
       h('label', 'check', lasting, 'Remember on this device'),
       h('div', 'actions',
         h('button', 'primary', 'Continue'),
@@ -55,8 +83,10 @@ function showPrompt(need) {
   });
 }
 
-/** Resolves to whether a token was given. @param {keyof REASONS} need */
-export function askForToken(need) {
-  if (need === 'wrong') forgetToken();
-  return (asking ??= showPrompt(need));
+/**
+ * Resolves to whether a token was given. The one that is stored stays until another has passed its trial.
+ * @param {keyof REASONS} need @param {Trial} tryToken
+ */
+export function askForToken(need, tryToken) {
+  return (asking ??= showPrompt(need, tryToken));
 }

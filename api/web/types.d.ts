@@ -5,7 +5,15 @@ type Query = Record<string, string | number | null | undefined>;
 type Unit = 'bytes' | 'rows' | 'ms' | 'ratio';
 type Side = 'left' | 'right';
 type Severity = 'info' | 'low' | 'medium' | 'high';
-type View = { title: string; content: Child };
+type NamedFile = { path: string; file: File };
+
+interface View {
+  title: string; content: Child;
+  job?: string; // where a log that is dropped on it goes
+  landing?: HTMLElement; // what a visit starts at, if not the top
+}
+
+interface Paged { total: number; previous: string | null; next: string | null }
 
 interface Quantiles { min: number; median: number; p95: number; max: number; histogram?: number[] }
 
@@ -15,17 +23,43 @@ interface Stage {
   duration_ms: Quantiles; shuffle_read_bytes: Quantiles; input_bytes: Quantiles; disk_spill_bytes: Quantiles;
 }
 
+interface StagePage extends Partial<Paged> { stages: Stage[]; offset?: number }
+
+type RunVerdict = 'skewed' | 'unknown' | 'slow_task' | 'partly_judged' | 'even';
+
 interface Report {
   run: {
     id: string; job: string; app_id: string | null; spark_version: string | null; complete: boolean;
     warnings: string[]; start_ms: number; end_ms: number; stages: number;
+    verdict: RunVerdict; outcome: string; outcome_detail: string | null; unjudged_stages: object[];
+    moved_from?: string; kept_by?: string; was_known?: boolean;
     aqe: { enabled: boolean; skew_join_enabled: boolean; split_partitions: number };
   };
   findings: Finding[];
+  cures?: CureOutcome[];
+}
+
+interface CureOutcome { findings: string[]; title: string; status: string; summary: string }
+
+interface Cure {
+  id: string; finding: string | null; run: string; title: string; state: string; why: string; served: boolean;
+  control: 'auto' | 'pinned' | 'stopped'; remedy: string | null; action: string | null;
+  before: { task_ms: number } | null; after: { task_ms: number } | null;
+  applications: number; saved_ms: number | null; total_saved_ms: number; withdrawn: { remedy: string; why: string }[];
+}
+
+interface JobCures extends Paged { cures: Cure[]; total_saved_ms: number }
+
+interface Acceptance { id: string; title?: string; reason: string; until: string; expired: boolean }
+
+interface Source {
+  location: string; error: string | null; listed_ms: number | null; lag_ms: number;
+  logs: number; waiting: number; unreadable: number; errors: { log: string; detail: string; time_ms: number }[];
 }
 
 interface FindingSide {
   table: string | null; keys: string[]; bytes: number; rows: number;
+  input: string; key_expressions: (string | null)[]; key_types: (string | null)[]; unknown_keys: string[];
   hot_bytes: number; hot_rows: number; typical_bytes: number; typical_rows: number;
 }
 
@@ -46,17 +80,21 @@ interface Finding {
   hot_keys?: { key: unknown; rows: number; partition: number | null; side: string | null; in_hot_task: boolean }[];
   culprit?: { summary: string | null; warning: string | null };
   aqe: { status: string; why: string; further_obstacles: { why: string }[] };
+  former_ids: string[]; stages: number[]; cure?: CureOutcome;
+  where: { description: string | null; writes: string | null; call_site: string | null };
+  functions?: (string | null)[]; order?: { by: string | null; descending: boolean }[];
   advice: Advice[]; will_not_help: { remedy: string; why: string }[];
 }
 
 interface RunSummary {
-  id: string; job: string; app_id: string | null; labels: Record<string, string>; complete: boolean; aborted: boolean;
+  id: string; job: string; app_id: string | null; labels: Record<string, string>; outcome: string; verdict: RunVerdict;
   start_ms: number; end_ms: number; stages: number; findings: number; severity: Severity; max_ratio: number;
-  lost_ms: number; headline: string | null;
+  lost_ms: number; headline: string | null; slow_tasks: { severity: Severity } | null;
 }
 
 interface JobSummary {
   job: string; runs: number; lost_ms: number; total_lost_ms: number; recent_lost_ms: number[]; newest_run: RunSummary;
+  newest_whole_run: RunSummary | null;
 }
 
 interface Reading { ratio: number; hot_bytes: number; task_ms: number; typical_task_ms: number; lost_ms: number }
@@ -66,10 +104,10 @@ interface FindingHistory {
   points: (Reading & { run_id: string; skewed: boolean })[];
 }
 
-interface JobHistory { runs: RunSummary[]; findings: FindingHistory[]; next: string | null }
+interface JobHistory extends Paged { job: string; runs: RunSummary[]; findings: FindingHistory[] }
 
 interface Comparison {
-  run: RunSummary; baseline: RunSummary; summary: string;
+  run: RunSummary; baseline: RunSummary; summary: string; swapped?: boolean; passed_over?: RunSummary[];
   findings: {
     id: string; title: string; trend: string; summary: string; before: Reading | null; after: Reading | null;
     remaining: { detail: string } | null;
@@ -94,7 +132,7 @@ interface Load { max_partition_rows: number; mean_partition_rows: number; partit
 interface PlanSummary extends CountsAge {
   name: string; version: number; strategy: string; needs_redeploy: boolean; reason: string; created_ms: number;
   finding: string | null; hot_key_tables: Record<Side, string | null>; hot_key_count: number;
-  predicted: Load; unsalted: Load;
+  job: string | null; run: string | null; predicted: Load; unsalted: Load;
 }
 
 interface Plan extends PlanSummary {

@@ -1,6 +1,8 @@
-// Event logs for the page, made from the lab's.
+// Event logs for the page: the fixtures as they are, and some made from them.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 
 import { ROOT } from './harness.js';
 
@@ -11,9 +13,53 @@ export const labFile = (name, file = 'eventlog.zstd') => join(ROOT, 'tests/fixtu
 
 export const labLog = (name) => execFileSync('zstd', ['-dc', labFile(name)], { encoding: 'utf8', maxBuffer: 1 << 28 });
 
+/** A fixture's bytes, by its path without `.zstd`. */
+export const fixture = (path) => readFileSync(join(ROOT, 'tests/fixtures', `${path}.zstd`));
+
+export const lab = (name) => readFileSync(labFile(name));
+
+export const labCounts = (name) => readFileSync(labFile(name, 'key_counts.csv'), 'utf8');
+
+export const csv = (rows) =>
+  rows.map((row) => row.map((cell) => `"${String(cell).replaceAll('"', '""')}"`).join()).join('\n');
+
+/** Samples of the lab's payments and merchants, with its hot key. */
+export function labSamples(payments = 4000) {
+  const left = Array.from({ length: payments }, (_, id) => [id, id % 2 ? 17 : 100 + (id % 500)]);
+  const right = [17, 17, ...Array.from({ length: 500 }, (_, index) => 100 + index)].map((key, id) => [id, key]);
+  return { left: csv([['id', 'merchant_id'], ...left]), right: csv([['id', 'merchant_id'], ...right]) };
+}
+
+/** The first half of a log's lines. */
+export const cutOff = (log) => log.slice(0, log.indexOf('\n', log.length / 2) + 1);
+
+/** A log as Databricks leaves it: parts with their numbers, the older ones gzipped, and no end. */
+export function databricksParts(name) {
+  const lines = labLog(name).trimEnd().split('\n').slice(1, -1);
+  const size = Math.ceil(lines.length / 3);
+  const [first, second, last] = [0, 1, 2].map((number) => {
+    const head = { Event: 'DBCEventLoggingListenerMetadata', 'Spark Version': '3.5.0', 'Rollover Number': number };
+    const part = lines.slice(number * size, (number + 1) * size);
+    return `${[JSON.stringify({ ...head, 'SparkContext Id': 7 }), ...part].join('\n')}\n`;
+  });
+  return {
+    eventlog: last, 'eventlog-2027-01-02--11-00.gz': gzipSync(second), 'eventlog-2027-01-02--10-00.gz': gzipSync(first),
+  };
+}
+
+/** Runs a Python program that may import tests/support. */
+export function python(...words) {
+  const env = { ...process.env, PYTHONPATH: join(ROOT, 'tests/support') };
+  return execFileSync('python3', words, { env, maxBuffer: 1 << 30 });
+}
+
+/** Has a made-up job with the plugin run on these days, against the service at `url`. */
+export const runWithPlugin = (url, ...days) =>
+  python(join(ROOT, 'tests/browser/plugin_job.py'), url, ...days.map(String));
+
 const inJson = (text) => JSON.stringify(text).slice(1, -1);
 
-/** The same log, as another application that ran so many days later. */
+/** The same log, as another application that ran so many days later. For histories longer than the lab's. */
 export function daysLater(log, days) {
   return log
     .replace(TIME_FIELD, (_, field, ms) => field + (Number(ms) + days * DAY_MS))

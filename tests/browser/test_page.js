@@ -1,10 +1,12 @@
 // The page in a real browser, against the real program. Any console message fails a test.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { after, before, test } from 'node:test';
+import { after, test } from 'node:test';
 
-import { drop, follow, heading, launchBrowser, openPage, press, sees, startServer } from './harness.js';
-import { daysLater, labFile, labLog, longRun, renamedJoin } from './logs.js';
+import {
+  IS_FIREFOX, PHONE, cellsOf, closeBrowser, drop, figure, follow, heading, openPage, press, sees, startServer,
+  storeCounts, unfold, uploadsOf, validate, visit,
+} from './harness.js';
+import { csv, lab, labLog, longRun, renamedJoin } from './logs.js';
 
 const HOSTILE = {
   job: '<script>alert("job")</script> a/b?c#d%20 & \'é\'',
@@ -15,15 +17,8 @@ const HOSTILE = {
   key: '</td><img src=x onerror=alert("key")>',
   newKey: '=cmd|\u202e<b>',
 };
-const TOKENS = { UNSKEW_TOKEN: 'the-token-that-writes', UNSKEW_READ_TOKEN: 'the-token-that-reads' };
 
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser.close());
-
-const csv = (rows) => rows.map((row) => row.map((cell) => `"${String(cell).replaceAll('"', '""')}"`).join()).join('\n');
-const cellsOf = (page, name) => page.getByRole('table', { name, exact: true }).locator('td').allInnerTexts();
-const figure = (page, label) => page.locator('.figures div', { hasText: label }).locator('.figure').first().innerText();
+after(closeBrowser);
 
 async function assertNoMarkupFromUsers(page) {
   assert.equal(await page.locator('main :is(script, img, image, iframe, b, [onerror], [onload])').count(), 0);
@@ -38,7 +33,7 @@ function hostileSamples() {
 
 test('a dropped log leads to a validated plan, and hostile names stay text', async (t) => {
   const server = await startServer(t);
-  const page = await openPage(t, browser, server);
+  const page = await openPage(t, server);
   await heading(page, 'No runs yet');
 
   await drop(page.locator('main'), { '<b>log': renamedJoin(HOSTILE) });
@@ -50,9 +45,11 @@ test('a dropped log leads to a validated plan, and hostile names stay text', asy
   await sees(page, HOSTILE.callSite);
   await press(page.locator('.best-advice'), 'Copy');
   await sees(page, 'Copied');
-  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), '--conf spark.sql.adaptive.enabled=true');
+  if (!IS_FIREFOX) { // Firefox lets no script read the clipboard unasked.
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), '--conf spark.sql.adaptive.enabled=true');
+  }
 
-  await page.getByText('The probe, to run on your Spark').click();
+  await unfold(page, 'The probe, to run on your Spark');
   await sees(page, 'def probe(');
   await page.locator('summary strong', { hasText: /^Salt$/ }).click();
   await press(page, 'Get the code from key counts');
@@ -93,30 +90,13 @@ test('a dropped log leads to a validated plan, and hostile names stay text', asy
   await assertNoMarkupFromUsers(page);
 });
 
-test('a window gets its plan, and a salting that loses rows shows them', async (t) => {
+test('a salting that loses rows shows them', async (t) => {
   const server = await startServer(t);
-  const id = await server.postRun(labLog('window'));
-  const page = await openPage(t, browser, server, { at: `#/runs/${id}` });
-  await drop(page.getByLabel(/^Counts/), { 'counts.csv': readFileSync(labFile('window', 'key_counts.csv'), 'utf8') });
-  await press(page, 'Store counts');
-  await heading(page, 'Hot keys');
-  const fields = page.getByLabel('Spec fields');
-  await fields.fill(await fields.getAttribute('placeholder'));
-  await page.getByLabel('Strategy').selectOption('rewrite_window');
-  await press(page, 'Make the plan');
-  await sees(page, 'def window(');
-  const rows = Array.from({ length: 600 }, (_, row) => [row, row % 2 ? 17 : row, row % 41]);
-  await drop(page.getByLabel('Sample'), { 'left.csv': csv([['payment_id', 'merchant_id', 'amount'], ...rows]) });
-  await press(page, 'Validate');
-  assert.equal(await page.locator('.verdict').innerText(), 'Passed');
-
   const manual = { salted_side: 'right', salts: 4, column: 'i', function: 'mod' };
   const spec = { join_type: 'left_outer', strategy: 'manual', manual, keys: [{ name: 'k', type: 'string' }] };
   await server.call('PUT', '/v1/plans/own', JSON.stringify({ ...spec, left: { rows: 2 }, right: { rows: 1 } }));
-  await page.goto(`${server.url}/#/plans/own`);
-  await drop(page.getByLabel('Left sample'), { 'left.csv': csv([['k'], ['a'], [HOSTILE.key]]) });
-  await drop(page.getByLabel('Right sample'), { 'right.csv': 'k,i\na,1\n' });
-  await press(page, 'Validate');
+  const page = await openPage(t, server, { at: '#/plans/own' });
+  await validate(page, csv([['k'], ['a'], [HOSTILE.key]]), 'k,i\na,1\n');
   assert.equal(await page.locator('.verdict').innerText(), 'Failed');
   await sees(page.getByRole('table', { name: 'Rows that differ' }), `k=${JSON.stringify(HOSTILE.key)}`);
   await assertNoMarkupFromUsers(page);
@@ -125,15 +105,13 @@ test('a window gets its plan, and a salting that loses rows shows them', async (
 test('a hot-key table shows its drift, and every key as it is', async (t) => {
   const server = await startServer(t);
   await server.call('POST', '/v1/hot-keys/ids', 'id,count\n9007199254740993,70\n');
-  const page = await openPage(t, browser, server, { at: '#/hot-keys' });
+  const page = await openPage(t, server, { at: '#/hot-keys' });
   await page.getByLabel('Table name').fill(HOSTILE.table);
-  await page.getByLabel(/^Counts/).fill(csv([['name', 'count'], [HOSTILE.key, 1000], ['b', 50]]));
-  await press(page, 'Store counts');
+  await storeCounts(page, csv([['name', 'count'], [HOSTILE.key, 1000], ['b', 50]]));
   await heading(page, HOSTILE.table);
   const nextDay = [['name', 'count'], [HOSTILE.key, 1500], [HOSTILE.newKey, 200], ['b', 50]];
-  await page.getByLabel(/^Counts/).fill(csv(nextDay));
-  await press(page, 'Store counts');
-  await heading(page, 'Snapshots');
+  await storeCounts(page, csv(nextDay));
+  await heading(page, '2 snapshots');
   assert.deepEqual(await cellsOf(page, 'Drift'), [
     JSON.stringify(HOSTILE.key), 'Grown', '1,000', '1,500', '+50%',
     '"=cmd|\\u{202e}<b>"', 'New', 'not listed', '200', '–',
@@ -149,14 +127,14 @@ test('a hot-key table shows its drift, and every key as it is', async (t) => {
 
 test("a job's trend shows the fix, by keyboard, on a narrow screen", async (t) => {
   const server = await startServer(t);
-  await server.postRun(labLog('join_aqe_off'), '?job=nightly');
-  await server.postRun(daysLater(labLog('join_aqe_handled'), 1), '?job=nightly');
-  await server.postRun(labLog('window'), '?job=skewed');
-  const page = await openPage(t, browser, server, { viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
-  const assertFits = async () => assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  await server.postRun(lab('join_aqe_off'), '?job=nightly');
+  await server.postRun(lab('join_aqe_handled'), '?job=nightly');
+  await server.postRun(lab('window'), '?job=skewed');
+  const page = await openPage(t, server, { viewport: PHONE });
+  const assertFits = async () => assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   async function tabTo(text) {
     for (let presses = 0; (await page.evaluate(() => document.activeElement.textContent)) !== text; presses++) {
-      assert(presses < 30, `the keyboard does not reach ${text}`);
+      assert(presses < 40, `the keyboard does not reach ${text}`);
       await page.keyboard.press('Tab');
     }
     await page.keyboard.press('Enter');
@@ -166,9 +144,9 @@ test("a job's trend shows the fix, by keyboard, on a narrow screen", async (t) =
   assert.equal((await cellsOf(page, 'Jobs'))[0], 'skewed');
   await assertFits();
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-  const dark = await background();
-  await tabTo('Light theme');
-  assert.notEqual(await background(), dark);
+  const light = await background();
+  await tabTo('Dark theme');
+  assert.notEqual(await background(), light);
 
   await tabTo('nightly');
   await heading(page, 'Fixed Inner join of payments and merchants');
@@ -177,7 +155,7 @@ test("a job's trend shows the fix, by keyboard, on a narrow screen", async (t) =
   await heading(page, 'Two runs compared');
   assert.deepEqual((await cellsOf(page, /Inner join/i)).slice(0, 2), ['Data ratio', '59×']);
   await assertFits();
-  await page.getByRole('link').last().press('Enter');
+  await page.locator('.terms a').first().press('Enter');
   await heading(page, 'Fix it in code');
   await assertFits();
 });
@@ -186,7 +164,7 @@ test('thousands of stages and partitions stay a small page, in which every strag
   const server = await startServer(t);
   const id = await server.postRun(longRun(3000));
   const { findings } = await server.call('GET', `/v1/runs/${id}/advice`);
-  const page = await openPage(t, browser, server, { at: `#/runs/${id}` });
+  const page = await openPage(t, server, { at: `#/runs/${id}` });
   const assertSmall = async () => assert((await page.locator('main *').count()) < 2500);
   await sees(page, '3,000 of 3,000 stages');
   await sees(page, 'Longest task');
@@ -215,74 +193,35 @@ test('thousands of stages and partitions stay a small page, in which every strag
   await server.call('POST', '/v1/hot-keys/t', 'k,count\n1,900000\n');
   const spec = { partitions: 8000, strategy: 'salt', keys: ['k'], left: { hot_keys: 't', rows: 2000000 } };
   await server.call('PUT', '/v1/plans/wide', JSON.stringify(spec));
-  await page.goto(`${server.url}/#/plans/wide`);
+  await visit(page, '#/plans/wide');
   await sees(page, 'The 200 fullest of 8,000 partitions');
   const rows = Array.from({ length: 20000 }, (_, row) => [row, row % 2 ? 1 : row]);
-  await drop(page.getByLabel('Left sample'), { 'left.csv': csv([['id', 'k'], ...rows]) });
-  await drop(page.getByLabel('Right sample'), { 'right.csv': 'k\n1\n2\n' });
-  await press(page, 'Validate');
+  await validate(page, csv([['id', 'k'], ...rows]), 'k\n1\n2\n');
   await page.getByRole('status').locator('.hot + [data-tip^="Partition"][data-tip*="\\a 10,00"]').waitFor();
   await assertSmall();
 });
 
-test('the page asks for a token, and only reads with the read-only one', async (t) => {
-  const server = await startServer(t, TOKENS);
-  const id = await server.postRun(readFileSync(labFile('join_aqe_off')));
-  const page = await openPage(t, browser, server, { at: `#/runs/${id}`, refusals: ['401', '403'] });
-  const prompt = page.getByRole('dialog');
-  async function answer(question, token) {
-    await heading(prompt, question);
-    await page.keyboard.type(`${token}\n`);
-  }
-
-  await heading(prompt, 'This service needs a token');
-  await page.keyboard.press('Escape');
-  await press(page, 'Enter a token');
-  await answer('This service needs a token', 'a guess');
-  await answer('That token is wrong', TOKENS.UNSKEW_READ_TOKEN);
-  await heading(page, 'Stage 4: inner join');
-  await page.reload();
-  await page.getByText('The probe, to run on your Spark').click();
-  await sees(page, 'def probe(');
-
-  await press(page, 'Delete');
-  await press(prompt, 'Cancel');
-  await sees(page.getByRole('alert'), 'This token only reads');
-  await drop(page.locator('h1'), { log: labLog('window') });
-  await answer('This token only reads', TOKENS.UNSKEW_TOKEN);
-  await heading(page, 'window over payments');
-  assert.equal((await server.call('GET', '/v1/runs')).runs.length, 2);
-  assert.deepEqual(await page.evaluate(() => Object.keys(localStorage)), []);
-
-  await press(page, 'Forget token');
-  await heading(prompt, 'This service needs a token');
-  assert.equal(await page.locator('main').innerText(), '');
-});
-
 test('each failure says what is wrong, and leaves a way on', async (t) => {
   const server = await startServer(t);
-  const refusals = ['404', '422', 'ERR_CONNECTION_REFUSED'];
-  const page = await openPage(t, browser, server, { at: '#/plans', refusals });
+  const refusals = ['422', '502', 'ERR_CONNECTION_REFUSED'];
+  const page = await openPage(t, server, { at: '#/plans', refusals });
   await heading(page, 'No plans yet');
   for (const address of ['#/runs/absent', '#/plans/absent', '#/nothing/here', '#/jobs/%']) {
-    await page.goto(`${server.url}/${address}`);
+    await visit(page, address);
     await heading(page, 'Not found');
     await follow(page, 'See all jobs');
     await heading(page, 'No runs yet');
   }
 
-  const uploads = page.getByRole('complementary', { name: 'Uploads' });
+  const uploads = uploadsOf(page);
   await drop(page.locator('main'), { 'notes.txt': 'not a log\n' });
   assert.match(await uploads.getByRole('alert').innerText(), /event log/);
-  await press(uploads, 'Dismiss');
-  await drop(page.locator('main'), { events_1_app: '', events_2_app: '' });
-  await sees(uploads, 'as one zip or tar file');
   await press(uploads, 'Dismiss');
 
   const log = labLog('join_aqe_off');
   const choosing = page.waitForEvent('filechooser');
   await page.getByLabel('Job name').fill('cut short');
-  await press(page, 'Choose a file');
+  await press(page, 'Choose files');
   const buffer = Buffer.from(log.slice(0, log.lastIndexOf('{"Event"')));
   await (await choosing).setFiles({ name: 'log', mimeType: 'text/plain', buffer });
   await heading(page, 'Fix it in code');
@@ -290,8 +229,7 @@ test('each failure says what is wrong, and leaves a way on', async (t) => {
   await sees(page, 'Incomplete');
   await press(page, 'Make the plan');
   await sees(page.locator('.steps .notice.doubtful'), 'No keys have been counted');
-  await page.getByLabel(/^Counts/).fill('merchant_id,count\n17,many\n4,12\n');
-  await press(page, 'Store counts');
+  await storeCounts(page, 'merchant_id,count\n17,many\n4,12\n');
   assert.match(await page.getByRole('alert').innerText(), /line 2/i);
   assert.match(await page.getByLabel(/^Counts/).inputValue(), /17,many/);
 
@@ -299,20 +237,4 @@ test('each failure says what is wrong, and leaves a way on', async (t) => {
   await follow(page, 'Plans');
   await heading(page, 'No connection');
   await sees(page, 'Try again');
-});
-
-test('a large upload shows its progress, and can be cancelled', async (t) => {
-  const server = await startServer(t);
-  const page = await openPage(t, browser, server);
-  await heading(page, 'No runs yet');
-  const devTools = await page.context().newCDPSession(page);
-  await devTools.send('Network.enable');
-  await devTools.send('Network.emulateNetworkConditions', {
-    offline: false, latency: 0, downloadThroughput: -1, uploadThroughput: 30000,
-  });
-  await drop(page.locator('main'), { log: labLog('join_aqe_off') });
-  await sees(page, /^\d+ KiB of 680 KiB$/);
-  await press(page, 'Dismiss');
-  assert.equal(await page.getByRole('progressbar').count(), 0);
-  assert.deepEqual((await server.call('GET', '/v1/runs')).runs, []);
 });

@@ -1,14 +1,20 @@
 // A figure across a job's runs or a table's snapshots, which stand at equal distances.
 import { svg } from '../dom.js';
 import { amount, date, shortDate } from '../format.js';
-import { bottomAxis, chart, column, largest, linear, plotArea, strip, valueAxis } from './axes.js';
+import { bottomAxis, chart, column, label, largest, linear, plotArea, strip, valueAxis } from './axes.js';
 
-/** @typedef {{ms: number, value: number | null, href: string, isHot: boolean}} Point null: not measured */
+const CHARACTER_PIXELS = 8; // with room between two labels
+
+/**
+ * A value that was not measured is null. A point is unsure if its run is not whole.
+ * @typedef {{ms: number, value: number | null, href: string, isHot: boolean, isUnsure?: boolean}} Point
+ */
 
 /** Times under the axis, as many as fit, and none twice. @param {Point[]} points @param {number} room in pixels */
 function timeStops(points, room) {
-  const stride = Math.ceil(points.length / Math.max(1, Math.floor(room / 75)));
   const span = points[points.length - 1].ms - points[0].ms;
+  const labelPixels = CHARACTER_PIXELS * largest(points.map((point) => shortDate(point.ms, span).length));
+  const stride = Math.ceil((points.length * labelPixels) / room) || 1;
   return points
     .map((point, index) => ({ index, text: shortDate(point.ms, span) }))
     .filter(({ index }) => index % stride === 0)
@@ -38,10 +44,14 @@ export function seriesChart(points, { title, across, unit, shape, height = 190 }
           : column(area, x(index) - barWidth / 2, barWidth, y(value), series),
         strip(area, x(index) - step / 2, step, tip));
     });
+    const doubts = points.map(({ ms, href, isUnsure }, index) => isUnsure && svg('a', { href, tabindex: -1 },
+      label(x(index), area.top - 3, '?', 'middle callout'),
+      strip(area, x(index) - step / 2, step, `Not a whole run\n${date(ms)}`)));
     const stops = timeStops(points, area.right - area.left);
     return [
       marks,
       shape === 'line' && line,
+      doubts,
       shapes,
       bottomAxis(area, across, stops.map(({ index, text }) => [x(index), text])),
     ];

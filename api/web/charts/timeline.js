@@ -9,6 +9,7 @@ import {
 const MOST_ROWS = 24;
 const ROW_HEIGHT = 24;
 const SKYLINE_HEIGHT = 240;
+const DIGIT_PIXELS = 8;
 const SLOT_PIXELS = 4;
 const LEAST_DRAG_PIXELS = 6;
 const SERIES_BY_WEIGHT = ['faint', 'warm', 'hot'];
@@ -25,14 +26,23 @@ function hasLongTask({ duration_ms: { max, median } }) {
   return max >= 5 * median && max - median >= 1000;
 }
 
+/** The worst finding of each stage that has one, by its number. @param {Finding[]} findings worst first */
+export function findingsByStage(findings) {
+  return new Map(findings.toReversed().flatMap((finding) => [...finding.stages, stageNumber(finding)]
+    .map((number) => /** @type {const} */ ([String(number), finding]))));
+}
+
+/** A finding's task is that of its worst stage. @param {Finding | undefined} finding @param {Stage} stage */
+const isWorstStage = (finding, stage) => finding !== undefined && stageNumber(finding) === stageNumber(stage);
+
 /** @param {Report} report @param {Stage[]} stages @returns {Span[]} */
 function spansOf({ run, findings }, stages) {
-  const worstOfStage = new Map(findings.toReversed().map((finding) => [stageNumber(finding), finding]));
+  const worstOfStage = findingsByStage(findings);
   const spans = stages.filter((stage) => stage.submitted_ms).map((stage) => {
     const finding = worstOfStage.get(stageNumber(stage));
     const start = Math.max(0, stage.submitted_ms - run.start_ms);
     const end = Math.max(start, (stage.completed_ms ?? run.end_ms) - run.start_ms);
-    const longest = Math.max(stage.duration_ms.max, finding?.task_ms ?? 0);
+    const longest = Math.max(stage.duration_ms.max, (isWorstStage(finding, stage) && finding?.task_ms) || 0);
     const weight = finding && finding.severity !== 'info' ? 2 : hasLongTask(stage) ? 1 : 0;
     return { stage, finding, start, end, longest, weight };
   });
@@ -66,7 +76,8 @@ function rowChart(spans, range, { origin, chosen, choose }) {
   const height = spans.length * ROW_HEIGHT + 46;
   return chart('Stages in time', height, (width) => {
     const isWide = width > 640;
-    const area = { left: 78, right: width - (isWide ? 190 : 16), top: 2, bottom: height - 40 };
+    const digits = largest(spans.map(({ stage }) => stageNumber(stage).length));
+    const area = { left: 56 + digits * DIGIT_PIXELS, right: width - (isWide ? 190 : 16), top: 2, bottom: height - 40 };
     const { x, times, marks } = timeAxis(area, range);
     /** @param {number} start @param {number} end @param {number} y @param {string} series */
     const bar = (start, end, y, series) => {
@@ -77,14 +88,16 @@ function rowChart(spans, range, { origin, chosen, choose }) {
     const rows = spans.map((span, index) => {
       const { stage, finding, start, end, longest, weight } = span;
       const y = area.top + index * ROW_HEIGHT;
-      const launch = finding?.task.launch_ms ? finding.task.launch_ms - origin : start;
+      const launchMs = isWorstStage(finding, stage) && finding?.task.launch_ms;
+      const launch = launchMs ? launchMs - origin : start;
+      const hotMs = isWorstStage(finding, stage) ? finding?.task_ms ?? 0 : longest;
       const text = weight === 2 ? 'callout' : '';
       const tasks = `longest ${duration(longest)}, median ${duration(stage.duration_ms.median)}`;
       return svg('g', { 'data-tip': tipOf(span), ...choosing(finding, choose) },
         svg('rect', { class: finding && finding === chosen ? 'strip chosen' : 'strip', y, width, height: ROW_HEIGHT }),
         label(4, y + 16, `Stage ${stageNumber(stage)}`, text),
         bar(start, end, y, weight === 1 ? 'warm' : 'faint'),
-        weight === 2 && bar(launch, launch + (finding?.task_ms ?? 0), y, 'hot'),
+        weight === 2 && bar(launch, launch + hotMs, y, 'hot'),
         isWide && label(width - 4, y + 16, stage.status === 'succeeded' ? tasks : stage.status, `end ${text}`));
     });
     const grid = times.map((ms) => svg('line', { class: 'grid', x1: x(ms), x2: x(ms), y1: area.top, y2: area.bottom }));
@@ -153,7 +166,7 @@ function skylineChart(spans, range, { chosen, choose }, zoom) {
         column(area, left, slotWidth - gap, y(span.longest), `crisp ${SERIES_BY_WEIGHT[span.weight]}`),
         strip(area, left, slotWidth, tipOf(span)));
     });
-    const marked = chosen && spans.find((span) => span.finding === chosen);
+    const marked = chosen && spans.find((span) => isWorstStage(chosen, span.stage));
     const middle = marked ? x((Math.max(marked.start, range.from) + Math.min(marked.end, range.to)) / 2) : 0;
     const time = linear(area.left, area.right, range.from, range.to);
     return [
@@ -177,18 +190,19 @@ function rangeAround(spans, index) {
 /** @param {Report} report @param {Stage[]} stages @param {(finding: Finding) => void} choose */
 export function timeline(report, stages, choose) {
   const spans = spansOf(report, stages);
-  const whole = { from: 0, to: Math.max(1, largest(spans.map((span) => span.end))) };
+  const first = stages.length < report.run.stages ? spans[0]?.start ?? 0 : 0;
+  const whole = { from: first, to: Math.max(first + 1, largest(spans.map((span) => span.end))) };
   /** @type {Context} */
   const context = { origin: report.run.start_ms, choose };
   const picture = h('div');
   const status = h('span', { class: 'muted', 'aria-live': 'polite' });
-  const chosenIndex = () => spans.findIndex((span) => span.finding && span.finding === context.chosen);
+  const chosenIndex = () => spans.findIndex((span) => isWorstStage(context.chosen, span.stage));
   let range = whole;
 
   /** @param {Range} wanted */
   function zoom(wanted) {
-    const length = Math.min(whole.to, Math.max(10, wanted.to - wanted.from));
-    const from = Math.max(0, Math.min(wanted.from, whole.to - length));
+    const length = Math.min(whole.to - whole.from, Math.max(10, wanted.to - wanted.from));
+    const from = Math.max(whole.from, Math.min(wanted.from, whole.to - length));
     range = { from, to: from + length };
     const seen = spans.filter((span) => span.end >= range.from && span.start <= range.to);
     const hasRows = seen.length <= MOST_ROWS;
@@ -209,7 +223,7 @@ export function timeline(report, stages, choose) {
   const controls = spans.length > MOST_ROWS && h('div', 'spread', status, h('div', 'actions small',
     mover('Earlier', -0.5, -0.5), mover('Later', 0.5, 0.5), mover('Zoom in', 1 / 3, -1 / 3), mover('Zoom out', -1, 1),
     report.findings.length > 0 && h('button', { click: toChosen }, 'Zoom to the finding'),
-    h('button', { click: () => zoom(whole) }, 'Whole run')));
+    h('button', { click: () => zoom(whole) }, 'Show all')));
   /** @type {[string, string][]} */
   const entries = [['faint', 'Stage'], ['warm', 'Has a task over 5× its median'], ['hot', "A finding's straggler"]];
   const used = entries.filter((_, weight) => !weight || spans.some((span) => span.weight === weight));

@@ -1,7 +1,7 @@
 // What to do about a finding, and what not to bother with.
 import { h } from '../dom.js';
 import { duration, words } from '../format.js';
-import { badge, bullets, disclosure, section } from './basics.js';
+import { badge, bullets, disclosure, section, terms } from './basics.js';
 import { codeTabs } from './code.js';
 
 /** @typedef {((strategy: string) => void) | undefined} StartPlan absent where no plan cures the finding */
@@ -30,9 +30,7 @@ function adviceBody(advice, startPlan) {
     atStartup && h('p', {}, h('code', {}, atStartup), ' works only when set at start-up.'),
     advice.needs_counts && startPlan && h('div', {},
       h('button', { click: () => startPlan(advice.strategy) }, 'Get the code from key counts')),
-    advice.strategy !== 'none' && h('dl', 'terms',
-      advice.cost && [h('dt', {}, 'Cost'), h('dd', {}, advice.cost)],
-      advice.wrong_if && [h('dt', {}, 'Wrong if'), h('dd', {}, advice.wrong_if)]));
+    advice.strategy !== 'none' && terms([['Cost', advice.cost], ['Wrong if', advice.wrong_if]]));
 }
 
 /** @param {Finding} finding @param {Advice} advice */
@@ -42,8 +40,8 @@ function forecast(finding, { expected_task_ms: expected, strategy }) {
   return isKnown && h('span', 'muted', `longest task ${duration(finding.task_ms)} → about ${duration(expected)}`);
 }
 
-/** @param {Finding} finding @param {StartPlan} startPlan */
-export function adviceSection(finding, startPlan) {
+/** @param {Finding} finding @param {string} title @param {StartPlan} startPlan */
+export function adviceSection(finding, title, startPlan) {
   const [best, ...others] = finding.advice;
   const heading = (/** @type {Advice} */ advice) => [
     h('strong', {}, advice.strategy === 'none' ? 'Nothing to do' : words(advice.strategy)),
@@ -51,7 +49,7 @@ export function adviceSection(finding, startPlan) {
     forecast(finding, advice),
   ];
   const deadEnds = finding.will_not_help.map(({ remedy, why }) => [h('strong', {}, remedy), '. ', why]);
-  return section('Advice',
+  return section(title,
     h('div', 'best-advice stack snug', h('div', 'actions', heading(best)), adviceBody(best, startPlan)),
     others.map((advice) => disclosure(heading(advice), () => adviceBody(advice, startPlan))),
     deadEnds.length > 0 && disclosure('What will not help', () => h('div', {}, bullets(deadEnds))));

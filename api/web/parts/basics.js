@@ -9,6 +9,7 @@ const TONES = {
   low: 'mild', medium: 'doubtful', high: 'bad',
   new: 'doubtful', worse: 'bad', better: 'good', fixed: 'good', grown: 'doubtful', shrunk: 'good', gone: 'good',
   passed: 'good', failed: 'bad', inconclusive: 'doubtful', handled: 'good', running: 'mild',
+  applied: 'good', working: 'good', planned: 'mild', withdrawn: 'doubtful', stopped: 'doubtful', following: 'good',
 };
 
 /** @param {string} name */
@@ -68,6 +69,15 @@ export function disclosure(summary, build) {
   const details = h('details', {}, h('summary', {}, summary));
   details.addEventListener('toggle', () => details.append(build()), { once: true });
   return details;
+}
+
+/** @param {Child[]} items */
+export const withCommas = (items) => items.map((item, index) => [index ? ', ' : '', item]);
+
+/** Names and values; one without a value is left out. @param {[name: string, value: Child][]} entries */
+export function terms(entries) {
+  const known = entries.filter(([, value]) => value);
+  return known.length > 0 && h('dl', 'terms', known.map(([name, value]) => [h('dt', {}, name), h('dd', {}, value)]));
 }
 
 /** @param {CountsAge} counts */

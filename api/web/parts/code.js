@@ -74,10 +74,13 @@ export function codeTabs(listings) {
   return h('div', 'code', h('div', 'spread', h('div', 'actions', tabs), actions), body);
 }
 
+/** Text that a shell takes as one word, as it is. @param {string} text */
+export const shellWord = (text) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
 /** A curl command for this service. @param {string} file @param {string} apiPath @param {string} [method] */
 export function curlExample(file, apiPath, method) {
   const url = new URL(apiPath, location.href);
   const flags = [method && `-X ${method}`, storedToken() && '-H "Authorization: Bearer $UNSKEW_TOKEN"'];
-  const command = ['curl', ...flags, `--data-binary @${file}`, `'${url}'`].filter(Boolean).join(' ');
+  const command = ['curl', ...flags, `--data-binary @${file}`, shellWord(url.href)].filter(Boolean).join(' ');
   return codeTabs([{ label: 'Shell', load: () => command }]);
 }

@@ -4,11 +4,30 @@ import { taskHistogram } from '../charts/histogram.js';
 import { fill, h } from '../dom.js';
 import { amount, bytes, count, duration, plural, ratio, stageNumber, valueText, words } from '../format.js';
 import { adviceSection } from './advice.js';
-import { badge, bullets, figures, link, meter, notice, section } from './basics.js';
-import { canBePlanned, fixSteps } from './fix.js';
+import { badge, bullets, card, errorNotice, figures, link, meter, notice, section, terms } from './basics.js';
+import { curesWithoutCode } from './cure.js';
+import { fixSteps } from './fix.js';
 import { numbers, table } from './table.js';
 
 const INPUT = 'Input';
+const LISTED_STAGES = 12;
+
+/** What a side is, where it is not a table as stored. @type {Record<string, string>} */
+const INPUT_KINDS = { filtered: 'filtered', derived: 'computed from it', joined: "A join's result", united: 'A union' };
+
+/** @param {Finding} finding */
+function whereabouts({ where, stages, occurrences, functions = [] }) {
+  const code = (/** @type {string | null} */ text) => text && h('code', {}, text);
+  const listed = stages.slice(0, LISTED_STAGES);
+  const rest = occurrences > listed.length ? ` and ${count(occurrences - listed.length)} more` : '';
+  return terms([
+    ['Query', code(where.description)],
+    ['Writes', code(where.writes)],
+    ['Called at', code(where.call_site)],
+    ['Computes', code(functions.map((text) => text ?? 'unknown').join(', '))],
+    ['Stages', stages.length > 1 && listed.join(', ') + rest],
+  ]) || h('p', 'muted', 'The log does not name its query. Call setJobDescription() before the query, and it will.');
+}
 
 /** @param {Finding} finding */
 function headlineFigures(finding) {
@@ -31,6 +50,13 @@ function headlineFigures(finding) {
   ]);
 }
 
+/** @param {FindingSide} side */
+function sideName({ table: name, input }) {
+  const kind = INPUT_KINDS[input];
+  if (name) return [h('strong', {}, name), kind && h('span', 'muted', `, ${kind}`)];
+  return h('strong', {}, input === 'joined' || input === 'united' ? kind : 'An intermediate result');
+}
+
 /**
  * @param {FindingSide} side @param {string} name @param {boolean} isHot
  * @param {'bytes' | 'rows'} unit @param {number} max what a full bar stands for
@@ -43,8 +69,8 @@ function sideBox(side, name, isHot, unit, max) {
   ];
   return h('div', `side stack tight${isHot ? ' is-hot' : ''}`,
     h('div', 'spread', h('span', 'muted', name), isHot && badge('hot side', 'doubtful')),
-    h('strong', {}, side.table ?? 'An intermediate result'),
-    h('code', {}, side.keys.join(', ')),
+    h('span', {}, sideName(side)),
+    h('code', {}, side.keys.map((key, index) => side.key_expressions[index] ?? key).join(', ')),
     h('span', 'facts muted', totals.map((total) => h('span', {}, total))),
     side[`hot_${unit}`] > 0 && h('div', 'side-bars',
       bar('Hot task', side[`hot_${unit}`], isHot || name === INPUT ? 'hot' : 'calm'),
@@ -104,8 +130,13 @@ function culpritSection({ hot_keys: keys, culprit, hot_key_tables: tables }) {
 /** @param {Finding} finding @param {Report['run']} run @param {() => Promise<Finding | undefined>} reload */
 export function findingCards(finding, run, reload) {
   const culprit = h('div', {}, culpritSection(finding));
-  const showCulprit = async () => fill(culprit, culpritSection((await reload()) ?? finding));
-  const steps = canBePlanned(finding) ? fixSteps(finding, run.job, showCulprit) : null;
+  const showCulprit = async () => {
+    const fresh = (await reload()) ?? finding;
+    fill(culprit, culpritSection(fresh));
+    return fresh.culprit?.summary && notice('plain', fresh.culprit.summary);
+  };
+  const steps = fixSteps(finding, run, () => showCulprit().catch(errorNotice));
+  const easyCures = curesWithoutCode(finding, run);
   const { state } = finding.task;
   const hasFailed = state !== 'succeeded' && state !== 'running';
   return [
@@ -114,12 +145,15 @@ export function findingCards(finding, run, reload) {
         h('h2', { class: 'finding-title', tabindex: -1 },
           badge(finding.severity), ` Stage ${stageNumber(finding)}: `, finding.title),
         h('p', {}, finding.summary),
+        whereabouts(finding),
         hasFailed && notice('bad', `The hot task did not succeed: ${words(state).toLowerCase()}.`)),
       headlineFigures(finding),
       h('div', 'columns', section('Task distribution', taskHistogram(finding)), operatorSection(finding)),
       culprit,
-      aqeSection(finding),
-      adviceSection(finding, steps?.start)),
-    steps?.element,
+      aqeSection(finding)),
+    card('The cure', h('div', 'stack roomy',
+      easyCures,
+      adviceSection(finding, easyCures.length ? 'Or by hand' : 'Advice', steps.start))),
+    steps.element,
   ];
 }

@@ -1,20 +1,36 @@
 // What a plan is predicted to do, and its code.
 import { path } from '../address.js';
-import { get } from '../api.js';
+import { get, send } from '../api.js';
 import { loadCharts } from '../charts/load.js';
+import { h } from '../dom.js';
 import { compact, count, plural, ratio, words } from '../format.js';
 import { bullets, figures, notice } from './basics.js';
 import { codeTabs } from './code.js';
+import { actionButton } from './forms.js';
 
-/** @param {Plan} plan */
-export function planOutcome(plan) {
+/** Puts a spec under a plan's name. @param {Plan} plan @param {string} [body] by default its own, which adopts the
+ * strategy that is best today @returns {Promise<Plan>} */
+export function planAgain({ name, run, spec }, body = JSON.stringify(spec)) {
+  return send('PUT', path`v1/plans/${name}`, { query: { run }, body });
+}
+
+/** It stands in the place of the plan's reason, which no longer holds.
+ * @param {Plan} plan @param {(plan: Plan) => void} [onAdopted] */
+function outdatedNotice(plan, onAdopted) {
+  const { strategy, better_strategy: better = strategy } = plan;
+  const change = better === strategy ? 'The keys have changed their type.' : `${words(better)} would now be better.`;
+  return notice('doubtful', h('div', 'spread',
+    h('span', {}, `${change} That takes a new plan, whose code you then deploy.`),
+    onAdopted && actionButton('Plan it again', () => planAgain(plan).then(onAdopted))));
+}
+
+/** @param {Plan} plan @param {(plan: Plan) => void} [onAdopted] absent for an old version */
+export function planOutcome(plan, onAdopted) {
   const { predicted, unsalted } = plan;
   const partitions = `at ${plural(plan.partitions, 'partition')}`;
   const overMean = (/** @type {Load} */ load) => ratio(load.max_partition_rows / Math.max(1, load.mean_partition_rows));
   return [
-    plan.needs_redeploy && notice('doubtful',
-      `${words(plan.better_strategy ?? 'another strategy')} would now be better. `,
-      'To adopt it, make the plan again from its spec, and deploy the new code.'),
+    plan.needs_redeploy ? outdatedNotice(plan, onAdopted) : h('p', {}, plan.why),
     plan.warnings.map((warning) => notice('doubtful', warning)),
     figures([
       ['Strategy', words(plan.strategy), plural(plan.hot_key_count, 'hot key')],
@@ -33,7 +49,9 @@ export function planOutcome(plan) {
 /** @param {Plan} plan */
 export function planCode({ name, version, strategy }) {
   if (strategy === 'manual') return notice('plain', 'This is your own salting, so the plan has no code.');
-  const code = (/** @type {string} */ lang) => () => get(path`v1/plans/${name}/code`, { lang, version });
+  // Only the page knows the service's address behind a proxy's prefix.
+  const query = { version, salts_url: new URL(path`v1/plans/${name}/salts`, location.href).href };
+  const code = (/** @type {string} */ lang) => () => get(path`v1/plans/${name}/code`, { ...query, lang });
   const salts = () => get(path`v1/plans/${name}/salts`, { format: 'csv', version });
   return codeTabs([
     { label: 'PySpark', load: code('pyspark'), fileName: 'rewrite.py' },

@@ -1,6 +1,9 @@
 // A table that draws one page of its rows at a time, so that its cost does not grow with the list.
+import { currentAddress, notePlace, placeOf, remember } from '../address.js';
 import { fill, h } from '../dom.js';
 import { count } from '../format.js';
+
+const MOST_UNFILTERED = 15;
 
 /**
  * @template Row
@@ -14,10 +17,12 @@ import { count } from '../format.js';
 /**
  * Shows a page of items at a time, with buttons to turn it.
  * @template Item
- * @param {Item[]} items @param {number} size @param {(page: Item[]) => void} draw @param {number} [first] an index
+ * @param {Item[]} items @param {number} size @param {(page: Item[]) => void} draw
+ * @param {{first?: number, placeKey?: string}} [start] an item to show, or a key under which the page is remembered
  */
-export function pager(items, size, draw, first = 0) {
-  let start = first - (first % size);
+export function pager(items, size, draw, { first = 0, placeKey } = {}) {
+  const noted = placeKey && placeOf(placeKey);
+  let start = noted?.of === items.length ? noted.start : first - (first % size);
   const range = h('span', { class: 'muted', 'aria-live': 'polite' });
   const previous = h('button', { type: 'button', click: () => turn(start - size) }, 'Previous');
   const next = h('button', { type: 'button', click: () => turn(start + size) }, 'Next');
@@ -25,6 +30,10 @@ export function pager(items, size, draw, first = 0) {
   function turn(to) {
     if (to < 0 || (to > 0 && to >= items.length)) return;
     start = to;
+    if (placeKey) notePlace(placeKey, { start, of: items.length });
+    show();
+  }
+  function show() {
     const end = Math.min(start + size, items.length);
     range.textContent = `${count(start + 1)}–${count(end)} of ${count(items.length)}`;
     // Not `disabled`, which would drop the keyboard's focus on the last page.
@@ -32,38 +41,49 @@ export function pager(items, size, draw, first = 0) {
     next.ariaDisabled = String(end === items.length);
     draw(items.slice(start, end));
   }
-  turn(start);
+  show();
   return { turn, element: items.length > size && h('div', 'actions pager', range, previous, next) };
 }
 
 /**
  * @template Row
  * @param {string} label @param {Row[]} given @param {Column<Row>[]} columns
- * @param {{size?: number, first?: number}} [paging]
+ * @param {{size?: number, first?: number, keepsPlace?: boolean}} [paging] with `keepsPlace`, Back finds the same order
+ *     and page
  */
-export function table(label, given, columns, { size = 25, first = 0 } = {}) {
+export function table(label, given, columns, { size = 25, first = 0, keepsPlace = false } = {}) {
   const rows = [...given];
-  const body = h('tbody');
-  const rowOf = (/** @type {Row} */ row) =>
-    h('tr', {}, columns.map((column) => h('td', { class: column.kind }, column.cell(row))));
-  const pages = pager(rows, size, (page) => fill(body, page.map(rowOf)), first);
+  const orderKey = `order of ${label}`;
 
-  /** @param {HTMLElement} header @param {(row: Row) => number} rank */
-  function sortBy(header, rank) {
-    const ascending = header.ariaSort === 'descending';
-    for (const other of headers) other.ariaSort = null;
-    header.ariaSort = ascending ? 'ascending' : 'descending';
+  /** @param {{column: number, ascending: boolean}} order */
+  function sort({ column, ascending }) {
+    const rank = columns[column].rank ?? (() => 0);
+    headers.forEach((header, index) => {
+      header.ariaSort = index === column ? (ascending ? 'ascending' : 'descending') : null;
+    });
     rows.sort((a, b) => (ascending ? rank(a) - rank(b) : rank(b) - rank(a)));
+  }
+
+  /** @param {number} column */
+  function sortBy(column) {
+    const order = { column, ascending: headers[column].ariaSort === 'descending' };
+    if (keepsPlace) notePlace(orderKey, order);
+    sort(order);
     pages.turn(0);
   }
 
-  const headers = columns.map(({ label: text, kind, rank }) => {
-    const header = h('th', { scope: 'col', class: kind });
-    fill(header, rank && rows.length > 1 ? h('button', { click: () => sortBy(header, rank) }, text) : text);
-    return header;
-  });
+  const headers = columns.map(({ label: text, kind, rank }, index) => h('th', { scope: 'col', class: kind },
+    rank && rows.length > 1 ? h('button', { click: () => sortBy(index) }, text) : text));
+  if (keepsPlace && placeOf(orderKey)) sort(placeOf(orderKey));
+  const body = h('tbody');
+  // Where a table is too narrow for its columns, each cell shows its label beside it.
+  const rowOf = (/** @type {Row} */ row) => h('tr', {}, columns.map((column) =>
+    h('td', { class: column.kind, 'data-label': column.label }, h('div', {}, column.cell(row)))));
+  const placeKey = keepsPlace ? `page of ${label}` : undefined;
+  const pages = pager(rows, size, (page) => fill(body, page.map(rowOf)), { first, placeKey });
   return h('div', 'stack snug',
-    h('div', 'scrolls', h('table', { 'aria-label': label }, h('thead', {}, h('tr', {}, headers)), body)),
+    h('div', columns.length > 3 ? 'rows wide' : 'rows',
+      h('table', { 'aria-label': label }, h('thead', {}, h('tr', {}, headers)), body)),
     pages.element);
 }
 
@@ -78,17 +98,24 @@ export function numbers(label, value, format = count) {
 }
 
 /**
- * Puts a search box above what `draw` makes of the matching rows, if there are many.
+ * Puts a search box above what `draw` makes of the matching rows, if there are many. A view has one at most,
+ * whose text is a part of its address.
  * @template Row
  * @param {string} label @param {Row[]} rows @param {(row: Row) => string} textOf @param {(rows: Row[]) => Child} draw
  */
 export function filtered(label, rows, textOf, draw) {
-  const results = h('div', {}, draw(rows));
-  const input = () => {
+  const results = h('div');
+  function show() {
     const wanted = box.value.trim().toLowerCase();
-    const matches = rows.filter((row) => textOf(row).toLowerCase().includes(wanted));
-    fill(results, matches.length ? draw(matches) : h('p', 'muted', 'Nothing matches.'));
+    const matches = wanted ? rows.filter((row) => textOf(row).toLowerCase().includes(wanted)) : rows;
+    fill(results, matches.length || !wanted ? draw(matches) : h('p', 'muted', 'Nothing matches.'));
+  }
+  const input = () => {
+    remember({ filter: box.value });
+    show();
   };
-  const box = h('input', { type: 'search', placeholder: label, 'aria-label': label, input });
-  return [rows.length > 15 && box, results];
+  const value = currentAddress().query.get('filter');
+  const box = h('input', { type: 'search', value, placeholder: label, 'aria-label': label, input });
+  show();
+  return [(rows.length > MOST_UNFILTERED || Boolean(value)) && box, results];
 }

@@ -6,7 +6,7 @@ import { fill, h } from '../dom.js';
 import { count, date, valueText, words } from '../format.js';
 import { bullets, disclosure, errorNotice, notice, toneOf } from './basics.js';
 import { codeTabs } from './code.js';
-import { field, form } from './forms.js';
+import { fileField, form } from './forms.js';
 import { numbers, table } from './table.js';
 
 /** @type {[string, 'rows' | 'max_partition_rows' | 'max_partition_output_rows' | 'shuffled_rows'][]} */
@@ -28,6 +28,13 @@ function exampleTable(examples) {
   ]);
 }
 
+/** A plan can return the right rows and still be no good. @param {Verdict} verdict */
+function headline({ status, problems }) {
+  if (status !== 'passed' || !problems.length) return { tone: toneOf(status), text: words(status) };
+  const isWorse = problems.some((problem) => problem.code === 'load_worse');
+  return { tone: toneOf('inconclusive'), text: isWorse ? 'Same rows, worse load' : 'Same rows, uneven load' };
+}
+
 /** @param {Verdict} verdict */
 function verdictReport(verdict) {
   const { plain, planned, sample, assumptions = [] } = verdict;
@@ -35,9 +42,10 @@ function verdictReport(verdict) {
     ? count(sample.left_rows)
     : `${count(sample.left_rows)} left and ${count(sample.right_rows)} right`;
   const when = verdict.validated_ms ? `, ${date(verdict.validated_ms)}` : '';
+  const { tone, text } = headline(verdict);
   return [
-    notice(toneOf(verdict.status),
-      h('strong', 'verdict', words(verdict.status)), ' ', verdict.summary,
+    notice(tone,
+      h('strong', 'verdict', text), ' ', verdict.summary,
       h('div', {}, `Version ${verdict.plan.version}, on ${sizes} rows${when}.`)),
     verdict.problems.map(({ code, detail, examples }) => [
       h('p', {}, h('strong', {}, words(code)), '. ', detail),
@@ -53,21 +61,27 @@ function verdictReport(verdict) {
   ];
 }
 
-/** @param {Plan} plan @param {(verdict: Verdict) => void} onVerdict */
-function samplesForm({ name, operation }, onVerdict) {
-  const sides = operation === 'join' ? ['left', 'right'] : ['left'];
-  const inputs = sides.map((side) => h('input', { type: 'file', name: side, required: true }));
-  const labelOf = (/** @type {string} */ side) => (sides.length > 1 ? `${words(side)} sample` : 'Sample');
-  const fields = h('div', 'fields', inputs.map((input) => field(labelOf(input.name), input)));
+/** @param {Plan} plan @param {HTMLElement} report where the verdict goes */
+function samplesForm({ name, operation }, report) {
+  const fields = operation === 'join'
+    ? [fileField('Left sample', 'left', true), fileField('Right sample', 'right', true)]
+    : fileField('Sample', 'left', true);
   return [
     h('p', 'muted', 'Runs the plan and the plain query on samples (CSV, TSV or JSON Lines), which are not stored.'),
     disclosure('Code that draws samples, and a check at full size', () => codeTabs([
       { label: 'Sampler', load: () => get(path`v1/plans/${name}/sampler`), fileName: 'sampler.py' },
       { label: 'Full check', load: () => get(path`v1/plans/${name}/check`), fileName: 'check.py' },
     ])),
-    form('Validate', fields, async (onProgress) => {
-      const body = new FormData(inputs[0].form ?? undefined);
-      onVerdict(await send('POST', path`v1/plans/${name}/validations`, { body, onProgress }));
+    form({
+      label: 'Validate',
+      draftKey: `samples for ${operation} ${name}`,
+      fields: h('div', 'fields', fields),
+      after: 'keep',
+      async act(body, transfer) {
+        fill(report, h('div')); // The last verdict must not stand under a refusal, nor arrive late.
+        fill(report, verdictReport(await send('POST', path`v1/plans/${name}/validations`, { body, ...transfer })));
+        report.firstElementChild?.scrollIntoView({ block: 'nearest' });
+      },
     }),
   ];
 }
@@ -80,5 +94,5 @@ export function validation(plan, isCurrent = true) {
     if (report.hasChildNodes()) return;
     fill(report, verdict ? verdictReport(verdict) : notice('plain', `Version ${plan.version} has not been validated.`));
   }, (error) => fill(report, errorNotice(error)));
-  return [isCurrent && samplesForm(plan, (verdict) => fill(report, verdictReport(verdict))), report];
+  return [isCurrent && samplesForm(plan, report), report];
 }

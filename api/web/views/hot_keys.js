@@ -1,51 +1,62 @@
 // Hot-key tables: the list, and one table with its drift.
 import { addressOf, go, path } from '../address.js';
-import { get, getAll } from '../api.js';
+import { get, getAll, mayWrite } from '../api.js';
 import { seriesChart } from '../charts/series.js';
 import { h } from '../dom.js';
 import { compact, count, date, percent, plural, valueText } from '../format.js';
-import { card, countsAge, emptyState, figures, link, metered, notice, pageHeader } from '../parts/basics.js';
-import { countsForm, driftTable } from '../parts/counts.js';
+import {
+  card, countsAge, emptyState, figures, link, metered, notice, pageHeader, withCommas,
+} from '../parts/basics.js';
+import { countsForm, driftTable, hottestKeys } from '../parts/counts.js';
 import { deleteButton, field } from '../parts/forms.js';
+import { offsetOf, pageLinks } from '../parts/paging.js';
 import { filtered, numbers, table } from '../parts/table.js';
+
+const MOST_SNAPSHOTS = 100;
+
+/** NULL is counted apart from the keys, and may be hotter than any. @param {Snapshot} snapshot */
+const peakRows = (snapshot) => Math.max(snapshot.top_key_rows, snapshot.null_rows);
 
 /** @type {import('../parts/table.js').Column<Snapshot>[]} */
 const SNAPSHOT_COLUMNS = [
-  { label: "Hottest key's share", kind: 'number', rank: (snapshot) => snapshot.top_key_rows / (snapshot.rows || 1),
-    cell: ({ top_key_rows: top, rows }) => metered(percent(top, rows), top, rows, 'hot') },
+  { label: 'Hottest key, or NULLs', kind: 'number', rank: (snapshot) => peakRows(snapshot) / (snapshot.rows || 1),
+    cell: (snapshot) => metered(percent(peakRows(snapshot), snapshot.rows), peakRows(snapshot), snapshot.rows, 'hot') },
   numbers('Rows', (snapshot) => snapshot.rows),
   numbers('NULL keys', (snapshot) => snapshot.null_rows),
   { label: 'Counted', rank: (snapshot) => snapshot.counted_ms, cell: countsAge },
 ];
 
 /** @param {HotKeyTable} stored */
-const showStored = (stored) => go(addressOf.table(stored.name));
+const showStored = async (stored) => go(addressOf.table(stored.name));
 
 /** @returns {Promise<View>} */
 export async function tablesView() {
   /** @type {Snapshot[]} */
   const tables = await getAll('v1/hot-keys', 'tables');
-  const name = h('input', { required: true, placeholder: 'payments.merchant_id' });
+  const name = h('input', { name: 'table', required: true, placeholder: 'payments.merchant_id' });
   const list = filtered('Filter tables', tables, (item) => item.name, (shown) => table('Hot-key tables', shown, [
     { label: 'Table', kind: 'text', cell: (item) => h('strong', {}, link(addressOf.table(item.name), item.name)) },
     numbers('Version', (item) => item.version),
     ...SNAPSHOT_COLUMNS,
-  ]));
+  ], { keepsPlace: true }));
   return {
     title: 'Hot keys',
     content: [
       pageHeader({ title: 'Hot keys', facts: ['Key counts, which name the culprits and keep plans fresh'] }),
       tables.length
         ? h('div', 'card stack', list)
-        : emptyState('No counts yet', 'Open a finding to get the probe that counts its keys, or paste counts below.'),
-      card('Add counts',
-        countsForm({ chooser: field('Table name', name), tableName: () => name.value.trim(), onStored: showStored })),
+        : emptyState('No counts yet', 'Open a finding to get the probe that counts its keys.'),
+      mayWrite() && card('Add counts',
+        countsForm({ draftKey: 'counts', table: field('Table name', name), onStored: showStored })),
     ],
   };
 }
 
 /** @param {HotKeyTable} counts */
-function keysCard({ head, rows, top_key_rows: top, listed_keys: listed }) {
+function keysCard(counts) {
+  const { rows, listed_keys: listed } = counts;
+  const head = hottestKeys(counts);
+  const top = head[0]?.rows ?? 0;
   const textOf = (/** @type {{key: unknown}} */ { key }) => valueText(key);
   return card('Hottest keys',
     listed > head.length + 1 && h('p', 'muted', `The first ${count(head.length)} of ${count(listed)}.`),
@@ -56,15 +67,18 @@ function keysCard({ head, rows, top_key_rows: top, listed_keys: listed }) {
     ], { size: 10 })));
 }
 
-/** @param {string} name @param {Snapshot[]} snapshots newest first */
-function historyCard(name, snapshots) {
-  /** @param {string} title @param {'top_key_rows' | 'rows'} measure */
+/** @param {string} name @param {Paged & {snapshots: Snapshot[]}} page newest first @param {number} offset */
+function historyCard(name, page, offset) {
+  const { snapshots } = page;
+  /** @param {string} title @param {(snapshot: Snapshot) => number} measure */
   const chartOf = (title, measure) => seriesChart(snapshots.toReversed().map((snapshot) => ({
-    ms: snapshot.counted_ms, value: snapshot[measure], href: addressOf.table(name, snapshot.version),
-    isHot: measure === 'top_key_rows',
+    ms: snapshot.counted_ms, value: measure(snapshot), href: addressOf.table(name, snapshot.version),
+    isHot: measure === peakRows,
   })), { title, across: 'Snapshot', unit: 'rows', shape: 'line' });
-  return card('Snapshots',
-    h('div', 'columns', chartOf('Rows of the hottest key', 'top_key_rows'), chartOf('All rows', 'rows')),
+  return card(plural(page.total, 'snapshot'),
+    pageLinks('Snapshots', page, offset, snapshots.length),
+    snapshots.length > 0 && h('div', 'columns',
+      chartOf('Rows of the hottest key, or NULLs', peakRows), chartOf('All rows', (snapshot) => snapshot.rows)),
     table('Snapshots', snapshots, [
       { label: 'Snapshot', cell: ({ version }) => link(addressOf.table(name, version), `Version ${version}`) },
       ...SNAPSHOT_COLUMNS.slice(0, -1),
@@ -74,17 +88,23 @@ function historyCard(name, snapshots) {
 
 /** @param {URLSearchParams} query @param {string} name @returns {Promise<View>} */
 export async function tableView(query, name) {
-  /** @type {[HotKeyTable, {snapshots: Snapshot[]}]} */
-  const [counts, { snapshots }] = await Promise.all([
+  const offset = offsetOf(query);
+  const historyPath = path`v1/hot-keys/${name}/history`;
+  /** @type {[HotKeyTable, Paged & {snapshots: Snapshot[]}, {snapshots: Snapshot[]}]} */
+  const [counts, history, { snapshots: [newest] }] = await Promise.all([
     get(path`v1/hot-keys/${name}`, { version: query.get('version') }),
-    get(path`v1/hot-keys/${name}/history`),
+    get(historyPath, { limit: MOST_SNAPSHOTS, offset }),
+    get(historyPath, { limit: 1 }),
   ]);
   const { rows, drift, version } = counts;
-  const plans = counts.plans.map((plan, index) => [index ? ', ' : '', link(addressOf.plan(plan.name), plan.name)]);
-  const isNewest = version === snapshots[0].version;
+  const plans = withCommas(counts.plans.map((plan) => link(addressOf.plan(plan.name), plan.name)));
+  const isNewest = version === newest.version;
+  const top = hottestKeys(counts)[0]?.rows ?? 0;
+  const snapshotsCard = history.total > 1 && historyCard(name, history, offset);
   const keys = counts.keys.map((key) => key.name);
   return {
     title: name,
+    landing: (offset > 0 && snapshotsCard) || undefined,
     content: [
       pageHeader({
         above: link('#/hot-keys', 'Hot keys'),
@@ -101,7 +121,7 @@ export async function tableView(query, name) {
       counts.warnings.map((warning) => notice('doubtful', warning)),
       h('div', 'card', figures([
         ['Rows', compact(rows), counts.rows_inferred ? 'the sum of the listed counts' : 'in the whole table'],
-        ['Hottest key', percent(counts.top_key_rows, rows), plural(counts.top_key_rows, 'row')],
+        ['Hottest key', percent(top, rows), plural(top, 'row')],
         ['NULL keys', percent(counts.null_rows, rows), plural(counts.null_rows, 'row')],
         ['Keys listed', count(counts.listed_keys), 'hottest first'],
       ])),
@@ -109,8 +129,9 @@ export async function tableView(query, name) {
         ? [h('p', 'muted', 'Since the snapshot before.'), driftTable(drift)]
         : h('p', 'muted', 'The next snapshot will show which hot keys came, went, grew or shrank.')),
       keysCard(counts),
-      snapshots.length > 1 && historyCard(name, snapshots),
-      card('Add a snapshot', countsForm({ tableName: () => name, keys, onStored: showStored })),
+      snapshotsCard,
+      mayWrite() && card('Add a snapshot',
+        countsForm({ draftKey: `counts of ${name}`, table: name, keys, onStored: showStored })),
     ],
   };
 }

@@ -2,15 +2,14 @@
 import { addressOf, path, remember } from '../address.js';
 import { get } from '../api.js';
 import { largest } from '../charts/axes.js';
-import { timeline } from '../charts/timeline.js';
 import { fill, h } from '../dom.js';
 import { capitalized, count, date, duration, plural, ratio, stageNumber, words } from '../format.js';
-import { badge, card, emptyState, link, metered, notice, pageHeader } from '../parts/basics.js';
+import { badge, bullets, card, link, metered, notice, pageHeader, sentence } from '../parts/basics.js';
 import { copyButton } from '../parts/code.js';
 import { findingCards } from '../parts/finding.js';
 import { deleteButton } from '../parts/forms.js';
-import { labelsOf } from '../parts/runs.js';
-import { stagesTable } from '../parts/stages.js';
+import { flawBadge, labelsOf } from '../parts/runs.js';
+import { stageCards } from '../parts/stages.js';
 import { numbers, table } from '../parts/table.js';
 
 /** @param {Report['run']} run */
@@ -31,8 +30,7 @@ function runHeader(run, summary) {
       `${plural(run.stages, 'stage')} in ${duration(run.end_ms - run.start_ms)}`,
       aqeText(run),
       summary.findings > 0 && h('strong', {}, `${duration(summary.lost_ms)} lost to skew`),
-      !run.complete && badge('incomplete', 'doubtful'),
-      summary.aborted && badge('aborted', 'bad'),
+      flawBadge(run),
       ...labelsOf(summary),
     ],
     actions: [
@@ -43,12 +41,26 @@ function runHeader(run, summary) {
   });
 }
 
-/** @param {Report['run']} run */
-function nothingToFix(run) {
-  if (!run.stages) return emptyState('No stages to judge', 'The log ends before the first stage.');
-  return run.complete
-    ? notice('good', h('strong', {}, 'No skew to fix.'), ' No stage waited on a task with far more data than the rest.')
-    : notice('plain', h('strong', {}, 'No skew so far.'), ' Post the log again when the application has ended.');
+/** What the run shows as a whole, where its findings do not say it. @param {Report} report */
+function verdictNotice({ run, findings }) {
+  /** @param {import('../parts/basics.js').Tone} tone @param {string} headline @param {string} detail */
+  const say = (tone, headline, detail) => notice(tone, h('strong', {}, headline), ' ', detail);
+  const flaw = run.outcome_detail ? sentence(run.outcome_detail) : '';
+  if (run.verdict === 'unknown') return say('doubtful', 'This run could not tell whether there is skew.', flaw);
+  if (run.outcome !== 'whole') return say('doubtful', 'There may be more skew than this run shows.', flaw);
+  if (run.verdict === 'slow_task') return say('mild', 'A slow task held this run up.', 'Its data was not the cause.');
+  if (run.verdict === 'partly_judged') {
+    return say('plain', 'No skew was seen,', `but ${plural(run.unjudged_stages.length, 'stage')} could not be judged.`);
+  }
+  const isClean = findings.every((finding) => finding.severity === 'info');
+  return isClean && say('good', 'No skew to fix.', 'No stage waited on a task with far more data than the rest.');
+}
+
+/** What the plugin did to operators that are no finding of this run. @param {Report} report */
+function otherCuresCard({ run, findings, cures = [] }) {
+  const others = cures.filter((cure) => !findings.some((finding) => cure.findings.includes(finding.id)));
+  return others.length > 0 && card(link(addressOf.job(run.job), "The plugin's other cures"),
+    bullets(others.map((cure) => [badge(cure.status), ` ${capitalized(cure.title)}. ${cure.summary}`])));
 }
 
 /** @param {Finding[]} findings @param {() => Finding} chosen @param {(finding: Finding) => void} choose */
@@ -74,14 +86,14 @@ function findingsTable(findings, chosen, choose) {
 export async function runView(query, id) {
   /** @returns {Promise<Report>} */
   const loadReport = () => get(path`v1/runs/${id}/advice`);
-  /** @type {[Report, RunSummary, {stages: Stage[]}]} */
-  const [report, summary, { stages }] =
-    await Promise.all([loadReport(), get(path`v1/runs/${id}`), get(path`v1/runs/${id}/stages`)]);
+  /** @type {[Report, RunSummary]} */
+  const [report, summary] = await Promise.all([loadReport(), get(path`v1/runs/${id}`)]);
   const { run, findings } = report;
-  const named = findings.find((finding) => finding.id === query.get('finding'));
+  const named = findings.find((finding) => finding.id === query.get('finding'))
+    ?? findings.find((finding) => finding.former_ids.includes(query.get('finding') ?? ''));
   let chosen = named ?? findings[0];
   const detail = h('div', 'stack roomy');
-  const stagesInTime = timeline(report, stages, choose);
+  const stages = await stageCards(report, chosen, choose);
   const list = findings.length > 1 && findingsTable(findings, () => chosen, choose);
 
   /** @param {Finding} finding */
@@ -91,12 +103,12 @@ export async function runView(query, id) {
       return Object.assign(finding, fresh);
     };
     fill(detail, findingCards(finding, run, reload));
-    stagesInTime.mark(finding);
   }
 
   /** @param {Finding} finding */
   function choose(finding) {
     if (finding !== chosen) show(finding);
+    stages.mark(finding);
     chosen = finding;
     remember({ finding: finding.id });
     for (const button of document.querySelectorAll('[data-finding]')) {
@@ -107,18 +119,20 @@ export async function runView(query, id) {
   }
 
   if (chosen) show(chosen);
-  if (named && list) requestAnimationFrame(() => detail.scrollIntoView());
   return {
     title: `${run.job}, ${date(run.start_ms)}`,
+    job: run.job,
+    landing: named && list ? detail : undefined,
     content: [
       runHeader(run, summary),
-      run.warnings.map((warning) => notice('doubtful', warning)),
+      verdictNotice(report),
+      run.warnings.filter((text) => text !== run.outcome_detail).map((warning) => notice('doubtful', warning)),
       query.has('finding') && !named && notice('plain', 'This run does not have the finding that the link names.'),
-      findings.every((finding) => finding.severity === 'info') && nothingToFix(run),
-      stages.length > 0 && card('Stage timeline', stagesInTime.element),
+      stages.timelineCard,
       list && card(plural(findings.length, 'finding'), list),
       detail,
-      stages.length > 0 && card('Stages', stagesTable(stages, findings)),
+      otherCuresCard(report),
+      stages.tableCard,
     ],
   };
 }
