@@ -127,6 +127,7 @@ AVX2 static bool split_lines(const Pattern *pattern, const uint16_t *breaks, siz
 {
     const char *chunk = pairs->chunk;
     const Literal before = pattern->before, between = pattern->between, after = pattern->after;
+    const bool has_ends = before.length || after.length;
     uint32_t misfit = 0, other_keys = 0;
     int32_t line = 0;
     for (size_t i = 0; i < count; line = breaks[i++] + 1) {
@@ -140,9 +141,11 @@ AVX2 static bool split_lines(const Pattern *pattern, const uint16_t *breaks, siz
         int32_t length = number_end - (int32_t)(digit_count + between.length) - key;
         if (!others || !digit_count || length <= 0)
             return false;
-        misfit |= differs(chunk + line, &before) | differs(chunk + key + length, &between) |
-                  differs(chunk + number_end, &after);
-        other_keys |= is_no_plain_number(chunk + key, length);
+        misfit |= differs(chunk + key + length, &between);
+        if (has_ends)
+            misfit |= differs(chunk + line, &before) | differs(chunk + number_end, &after);
+        if (!other_keys)
+            other_keys = is_no_plain_number(chunk + key, length);
         pairs->items[i] = (Pair){key, length, digits_value(digits & ~UINT64_C(0) << 8 * (WORD - digit_count))};
     }
     pairs->has_plain_numbers = !other_keys;

@@ -1,7 +1,9 @@
 """Ten million keys posted with curl, stored and answered, beside DuckDB's top-k of the same file."""
+import os
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import duckdb
@@ -11,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
 from program import Server  # noqa: E402
 
-KEYS, TOP = 10_000_000, 20_000
+KEYS, TOP, ROUNDS = 10_000_000, 20_000, 5
 # A few huge counts, a long slope, and a flat tail.
 COUNT = "1 + hash(i) % 20 + 1000000000 // (1 + i * 7919 % 10000019) ** 1.2"
 COUNTS = f"SELECT hash(i) % 1000 * {KEYS} + i AS k, ({COUNT})::BIGINT AS count FROM range({KEYS}) t(i)"
@@ -29,14 +31,19 @@ def compare(server, path):
         return duckdb.sql(f"SELECT k, count FROM '{path}' ORDER BY count DESC LIMIT {TOP}").fetchall()
 
     post = ["curl", "-sSf", "-X", "POST", "-T", path, f"{server.url}/v1/hot-keys/bench"]
-    # A name that is refused at once leaves only the upload, since the service drains a body before it replies.
-    upload = ["curl", "-s", "-H", "Expect:", "-X", "POST", "-T", path, f"{server.url}/v1/hot-keys/a%0Ab"]
-    seconds = harness.side_by_side({"unskew": post, "DuckDB": top_k, "upload": upload}, rounds=5)
+    def cpu_seconds():
+        """So far: of the service, of curl, and of DuckDB."""
+        ticks = Path(f"/proc/{server.process.pid}/stat").read_text().split()[13:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), sum(os.times()[2:4]), time.process_time()
+
+    before = cpu_seconds()
+    seconds = harness.side_by_side({"unskew": post, "DuckDB": top_k}, rounds=ROUNDS)
+    service, curl, peer = [1000 * (end - start) / (ROUNDS + 1) for start, end in zip(before, cpu_seconds())]
     ours = server.get("/v1/hot-keys/bench", limit=100).json["head"]
     assert [(entry["key"], entry["rows"]) for entry in ours] == top_k()[:100]
     harness.row(path.name, seconds["unskew"],
                 f"{seconds['DuckDB'] / seconds['unskew']:.1f}x DuckDB ({seconds['DuckDB'] * 1000:.0f} ms); "
-                f"the upload alone takes {seconds['upload'] * 1000:.0f} ms")
+                f"CPU {service:.0f} + {curl:.0f} ms for curl, against {peer:.0f} ms")
 
 
 def main():
