@@ -1,6 +1,8 @@
 # BENCH picks among tests/bench/bench_NAME.py: NAME for all of one, or logs:PART for a part of that.
 # Large inputs are made once and kept in BENCH_LOGS, or in the user's cache.
-BENCH ?= logs streams $(filter-out logs streams,$(patsubst tests/bench/bench_%.py,%,$(wildcard tests/bench/bench_*.py)))
+# Those that need no Spark job come first.
+BENCH_FIRST := logs streams tls runs counts refresh plan
+BENCH ?= $(BENCH_FIRST) $(filter-out $(BENCH_FIRST),$(patsubst tests/bench/bench_%.py,%,$(wildcard tests/bench/bench_*.py)))
 export BENCH_LOGS
 
 .PHONY: bench

@@ -38,8 +38,9 @@ void plan_cache_free(PlanCache *cache)
 
 static bool are_equal(Slice left, Slice right)
 {
-    return left.length == right.length && !left.at == !right.at &&
-           (!left.length || memcmp(left.at, right.at, left.length) == 0);
+    if (!left.at || !right.at)
+        return left.at == right.at;
+    return left.length == right.length && memcmp(left.at, right.at, left.length) == 0;
 }
 
 /* Takes the digits at the start; -1 if they are no id, as in the column `line#2#75`. */

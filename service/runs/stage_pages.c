@@ -107,14 +107,22 @@ bool run_list_stages(const Run *run, const StageRequest *request, GError **error
     return true;
 }
 
+/* `transaction` may be NULL, if it could not begin. A short run has no sections. */
+static const RunSummary *find_sections(Transaction *transaction, const char *run_id, Arena *arena, Sections *sections,
+                                       GError **error)
+{
+    const RunSummary *summary = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
+    return summary && sections_stored(transaction, summary->key, arena, sections, error) ? summary : NULL;
+}
+
 bool stored_run_list_stages(const Service *service, const char *run_id, const StageRequest *request, int64_t *total,
                             GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Transaction) transaction = database_read(service->database, error);
-    const RunSummary *summary = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
     Sections sections;
-    if (!summary || !sections_stored(transaction, summary->key, arena, &sections, error))
+    const RunSummary *summary = find_sections(transaction, run_id, arena, &sections, error);
+    if (!summary)
         return false;
     *total = summary->stages;
     if (sections.count)
@@ -135,9 +143,9 @@ bool stored_run_find_stage(const Service *service, const char *run_id, int64_t s
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Transaction) transaction = database_read(service->database, error);
-    const RunSummary *summary = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
     Sections sections;
-    if (!summary || !sections_stored(transaction, summary->key, arena, &sections, error))
+    const RunSummary *summary = find_sections(transaction, run_id, arena, &sections, error);
+    if (!summary)
         return false;
     int64_t below = 0;
     if (!sections.count) {

@@ -116,7 +116,7 @@ Analysis *runs_store_run(const Service *service, Run *run, const Filing *filing,
 
 Analysis *runs_append(const Service *service, Run *part, const Filing *filing, bool *is_new, GError **error)
 {
-    g_autoptr(Run) owned_part = part;
+    G_GNUC_UNUSED g_autoptr(Run) owned_part = part;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Transaction) transaction = filing_check(filing, error) ? database_write(service->database, error) : NULL;
     if (!transaction)

@@ -35,7 +35,8 @@ void transfer_excerpt(Tape *tape, Run *run)
 {
     if (!transfer_up_to(tape, run->excerpt != NULL, 1))
         return;
-    SET(run->excerpt, tape->out ? NULL : arena_array(run->arena, Excerpt, 1));
+    if (!run->excerpt)
+        run->excerpt = arena_array(run->arena, Excerpt, 1);
     Excerpt *excerpt = run->excerpt;
     TEXT(excerpt->rules);
     transfer_totals(tape, &excerpt->totals);

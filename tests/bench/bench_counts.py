@@ -47,7 +47,7 @@ def compare(server, path):
 
 
 def main():
-    harness.heading(f"Counts of {KEYS:,} keys, posted (target: 2x a warm DuckDB's top-k)")
+    harness.heading(f"Counts of {KEYS:,} keys, posted, beside a warm DuckDB's top-k")
     with tempfile.TemporaryDirectory() as folder, Server(folder, checked=False) as server:
         for name, query in FILES.items():
             path = Path(folder) / name

@@ -120,8 +120,8 @@ def main():
                                 "warm Spark": spark_check(folder, plan_arguments)}, options.rounds)
         row("unskew validate", seconds["unskew"], f"{peak_mib(command):.0f} MiB at the peak")
         row("uploaded with curl", seconds["HTTP"])
-        for peer, target in ("DuckDB", 2), ("warm Spark", 10):
-            row(peer, seconds[peer], f"{seconds[peer] / seconds['unskew']:.1f}x (target {target}x)")
+        for peer in "DuckDB", "warm Spark":
+            row(peer, seconds[peer], f"{seconds[peer] / seconds['unskew']:.1f}x our time")
         SparkSession.active().stop()
 
 

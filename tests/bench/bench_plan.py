@@ -40,7 +40,7 @@ def main():
         "the same, target_rows 1 million": dict(left=level, target_rows=10**6),
         "Zipf on both sides": dict(left=falling, right=falling),
     }
-    heading(f"Planning {KEYS:,} keys over {PARTITIONS:,} partitions (target: 1 s)")
+    heading(f"Planning {KEYS:,} keys over {PARTITIONS:,} partitions")
     with tempfile.TemporaryDirectory() as folder, Server(folder, checked=False) as server:
         for name, shape in shapes.items():
             times, plan = measure(server, Path(folder), **shape)

@@ -32,7 +32,7 @@ def write_meanwhile(server, work):
 
 
 def main():
-    heading(f"A refresh of {KEYS:,} keys with {PLANS} plans on the table (target: no other write waits over 50 ms)")
+    heading(f"A refresh of {KEYS:,} keys with {PLANS} plans on the table")
     with tempfile.TemporaryDirectory() as folder, Server(folder, checked=False) as server:
         server.post(TABLE, counts(0))
         for number in range(PLANS):

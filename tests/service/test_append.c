@@ -26,6 +26,7 @@ static void append_by_execution(const Service *service, const Run *whole)
         g_autoptr(GError) error = NULL;
         g_autoptr(Analysis) analysis = runs_append(service, g_steal_pointer(&part), &(Filing){0}, &is_new, &error);
         assert_no_error(error);
+        ck_assert_str_eq(analysis->run->id, whole->id);
     }
 }
 
