@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import CACHE, heading, note
@@ -82,27 +83,42 @@ def contenders(folder):
     return found
 
 
-def task_times(log):
-    """For each job description, its stages' task CPU times in seconds."""
-    runs, owners = defaultdict(lambda: defaultdict(list)), {}
-    for event in map(json.loads, log.open()):
+@dataclass
+class Stage:
+    submitted: int
+    completed: int
+    tasks: list  # CPU seconds
+
+
+def stages_by_run(lines):
+    runs, owners, tasks = defaultdict(list), {}, defaultdict(list)
+    for event in map(json.loads, lines):
         if event["Event"] == "SparkListenerJobStart":
             owners.update(dict.fromkeys(event["Stage IDs"], event["Properties"].get("bench.run")))
         elif event["Event"] == "SparkListenerTaskEnd":
-            stage = event["Stage ID"]
-            runs[owners[stage]][stage].append(event["Task Metrics"]["Executor CPU Time"] / 1e9)
+            tasks[event["Stage ID"]].append(event["Task Metrics"]["Executor CPU Time"] / 1e9)
+        elif event["Event"] == "SparkListenerStageCompleted":
+            info = event["Stage Info"]
+            stage = Stage(info["Submission Time"], info["Completion Time"], tasks[info["Stage ID"]])
+            runs[owners[info["Stage ID"]]].append(stage)
     return runs
 
 
 def replayed(stages):
-    """Stages run one after another, even those that Spark would overlap, and a task takes the first free slot."""
-    seconds = 0
-    for tasks in stages.values():
-        slots = [0.0] * TASKS
-        for task in tasks:
-            heapq.heapreplace(slots, slots[0] + task)
-        seconds += max(slots)
-    return seconds
+    """A stage waits for all that had ended when Spark submitted it, and a task takes the first free slot."""
+    slots, ends = [0.0] * TASKS, []
+    for stage in sorted(stages, key=lambda stage: stage.submitted):
+        last = ready = max((end for completed, end in ends if completed <= stage.submitted), default=0)
+        for task in stage.tasks:
+            end = max(slots[0], ready) + task
+            heapq.heapreplace(slots, end)
+            last = max(last, end)
+        ends.append((stage.completed, last))
+    return max(slots)
+
+
+def task_cpu(stages):
+    return sum(sum(stage.tasks) for stage in stages)
 
 
 def measure(folder, joins, more_settings=None, rounds=ROUNDS):
@@ -119,12 +135,12 @@ def measure(folder, joins, more_settings=None, rounds=ROUNDS):
             for setting in settings:
                 spark.conf.unset(setting)
     spark.stop()
-    runs = task_times(log)
+    runs = stages_by_run(log.read_text().splitlines())
     return {name: [runs[repr((name, turn))] for turn in range(1, rounds + 1)] for name in joins}
 
 
 def report(results):
-    cpu = {name: statistics.median(sum(map(sum, run.values())) for run in runs) for name, runs in results.items()}
+    cpu = {name: statistics.median(map(task_cpu, runs)) for name, runs in results.items()}
     wall = {name: statistics.median(map(replayed, runs)) for name, runs in results.items()}
     heading(f"{'Salting':<34}{'task CPU':>10}{'of plain':>10}{'64 slots':>12}{'against tuned AQE':>20}")
     for how, name in results:

@@ -198,4 +198,13 @@ def one_sided_cases():
                              top={"function": function, "order_by": order, "limit": 3, "as": "the.rank"})
 
 
-CASES = [*join_cases(), every_type_case(), many_keys_case(), unstated_type_case(), *one_sided_cases()]
+def in_turns(cases):
+    """One language each, unless all cases are asked for: the differential test runs every join in all three."""
+    for turn, case in enumerate(cases):
+        if not case.spread and not os.environ.get("UNSKEW_ALL_CASES"):
+            case.languages = (case.languages[turn % len(case.languages)],)
+        yield case
+
+
+CASES = [*in_turns(join_cases()), every_type_case(), many_keys_case(), unstated_type_case(),
+         *one_sided_cases()]

@@ -107,7 +107,7 @@ class Runner:
         self.folder, self.loader = folder, None
         self.packages = {case.name: f"case{i}" for i, case in enumerate(cases)}
         sources = {}
-        for case in cases:
+        for case in (case for case in cases if "scala" in case.languages):
             package = self.packages[case.name]
             code = plan(folder / package, case, "scala", "--helpers", "imported" if sources else "embedded")
             sources[package] = f"package plans\npackage {package}\n{code}"
