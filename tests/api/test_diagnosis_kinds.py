@@ -252,7 +252,8 @@ def test_a_rebalances_own_advisory_size_beats_the_setting():
 
 
 @pytest.mark.parametrize("settings, threshold", [
-    ({}, ADAPTIVE + "autoBroadcastJoinThreshold"),
+    ({}, "spark.sql.autoBroadcastJoinThreshold"),
+    ({ADAPTIVE + "autoBroadcastJoinThreshold": "1m"}, ADAPTIVE + "autoBroadcastJoinThreshold"),
     ({"spark.databricks.clusterUsageTags.clusterId": "1"}, "spark.databricks.adaptive.autoBroadcastJoinThreshold"),
 ])
 def test_a_hint_comes_before_the_threshold_that_this_spark_heeds(settings, threshold):

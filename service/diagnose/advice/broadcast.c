@@ -72,12 +72,14 @@ void broadcast_larger(Offers *offers, const Site *site)
                      describe_side(site, other), bytes_text(size), bytes_text(broadcast_limit(site))));
 }
 
-/* AQE's own threshold goes by the measured size, where the planner's goes by an estimate that may be far above it. */
+/* The one that AQE holds the measured size against. Unless AQE has its own, that is the planner's, which can then
+ * spare the shuffle too. */
 static SettingId runtime_threshold(const Site *site)
 {
     if (site->diagnosis->run->databricks)
         return SETTING_DATABRICKS_BROADCAST_THRESHOLD;
-    return spark_since(site->diagnosis->version, 3, 2) ? SETTING_AQE_BROADCAST_THRESHOLD : SETTING_BROADCAST_THRESHOLD;
+    bool has_own = settings_stated(site->stage->settings, SETTING_AQE_BROADCAST_THRESHOLD);
+    return has_own ? SETTING_AQE_BROADCAST_THRESHOLD : SETTING_BROADCAST_THRESHOLD;
 }
 
 void broadcast_by_settings(Offers *offers, const Site *site)
@@ -90,12 +92,14 @@ void broadcast_by_settings(Offers *offers, const Site *site)
     const FindingSide *small = &site->finding.sides[side];
     Advice advice = {
         .strategy = STRATEGY_BROADCAST,
-        .why = say(site, "If the code cannot take a hint, these settings let AQE broadcast the %s side.",
+        .why = say(site, "If the code cannot take a hint, these settings let Spark broadcast the %s side.",
                    describe_side(site, side)),
-        .cost = "They reach every join of the job, and both sides are still shuffled.",
+        .cost = "They reach every join of the job, and both sides may still be shuffled.",
         .wrong_if = "Other joins have sides of that size, and the driver cannot hold them all.",
     };
-    int64_t threshold = quantity_round(exp2(ceil(log2(MAX(SETTING_MARGIN * (double)small->data_size, MIB)))));
+    /* The planner's estimate may be far above the measured size, so it gets no less than its default. */
+    double usual = settings_get(&(SparkSettings){0}, runtime_threshold(site), site->diagnosis->version);
+    int64_t threshold = quantity_round(exp2(ceil(log2(MAX(SETTING_MARGIN * (double)small->data_size, usual)))));
     if (!aqe_is_adaptive(site->node) && !site_setting(site, SETTING_AQE))
         advice_set(&advice, SETTING_AQE, "true");
     if (site_setting(site, runtime_threshold(site)) < (double)small->data_size)
