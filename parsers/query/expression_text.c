@@ -288,6 +288,19 @@ typedef struct {
 
 static uint64_t hash_expression(Hasher *hasher, const Expression *expression);
 
+/* Rows from range() have no table to tell their columns apart, so the name that the user first gave one does. */
+static bool is_made_up(const Column *column)
+{
+    enum { MOST_NODES_BETWEEN = 8 };
+    const PlanNode *node = column->node, *last = node + node->size - 1;
+    bool is_renaming = column->expression->kind == EXPRESSION_COLUMN;
+    if (is_renaming || column->is_helper || !column_has_users_name(column) || node->size > MOST_NODES_BETWEEN)
+        return false;
+    while (node < last && !node_is_join(node))
+        node++;
+    return g_str_equal(node->name, "Range");
+}
+
 static uint64_t hash_column(Hasher *hasher, Column *column)
 {
     column = column_original(column);
@@ -297,6 +310,8 @@ static uint64_t hash_column(Hasher *hasher, Column *column)
     if (!column->lineage) {
         column->lineage = 1; /* ends a cycle */
         column->lineage = hash_expression(hasher, column_expression(hasher->lineage, column));
+        if (is_made_up(column))
+            column->lineage = hash_folded(column->name.at, column->name.length, column->lineage);
     }
     return column->lineage;
 }

@@ -223,3 +223,23 @@ def test_a_probe_of_stored_tables_is_the_same_for_every_job(server):
                     Log(settings=AQE_OFF, app_id=job).join(HOT).text(), job=job).json for job in "xy"
     ]
     assert "orders.user_id" in server.get(f"/v1/findings/{reports[0]['findings'][0]['id']}/probe").text
+
+
+def run_over_shuffle(log, rows, key, above):
+    shuffle = Shuffle(log, rows, key, HOT)
+    log.query(node(above, shuffle.node))
+    log.write(shuffle)
+    log.read(shuffle)
+    log.complete()
+
+
+def test_nameless_queries_differ_by_their_functions_or_made_up_keys():
+    log = Log(settings=AQE_OFF)
+    for call in ("sum(x#2)", "max(x#2)"):
+        frame = "specifiedwindowframe(RowFrame, unboundedpreceding$(), unboundedfollowing$())"
+        window = f"Window [{call} windowspecdefinition(k#1, {frame}) AS w#3], [k#1]"
+        run_over_shuffle(log, scan("t", "k#1,x#2"), "k#1", window)
+    for key in ("shop#5L", "user#5L"):
+        rows = node(f"Project [(id#4L % 7) AS {key}, id#4L]", node("Range (0, 9, step=1, splits=2)"))
+        run_over_shuffle(log, rows, key, f"ObjectHashAggregate(keys=[{key}], functions=[collect_list(id#4L, 0, 0)])")
+    assert [finding["occurrences"] for finding in findings(log)] == [1] * 4

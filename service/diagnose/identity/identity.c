@@ -126,6 +126,15 @@ static const PlanNode *cache_above(const PlanNode *node)
     return node;
 }
 
+/* An outline has no functions. Of an aggregate's only the argument counts, since two stages make an average a sum. */
+static uint64_t add_first_call(const PlanNode *node, uint64_t hash)
+{
+    if (!node->call_count)
+        return hash;
+    const PlanCall *call = &node->calls[0];
+    return node->kind == NODE_WINDOW ? hash_text(call->expression, hash + call->frame) : hash_text(call->column, hash);
+}
+
 static uint64_t hash_operator(const Site *site, const Sides *sides)
 {
     const PlanNode *node = site->node;
@@ -133,7 +142,9 @@ static uint64_t hash_operator(const Site *site, const Sides *sides)
     if (node && node->kind == NODE_WRITE && site->stage->query->origin.target)
         return 0;
     uint64_t signature = node ? signature_of_operator(node) : 0;
-    return signature ? signature : signature_of_sides(sides);
+    if (!signature)
+        return signature_of_sides(sides);
+    return site->stage->query->origin.target ? signature : add_first_call(node, signature);
 }
 
 static uint64_t hash_site(const Site *site, const Sides *sides)
