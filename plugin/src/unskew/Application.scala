@@ -8,7 +8,7 @@ import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.unskew.Internals
 
 import unskew.count.CountRule
-import unskew.cure.{BroadcastRule, CureRule, SplitRule, TunedStrategy}
+import unskew.cure.{BroadcastRule, CureRule, RepackRule, SplitRule, TunedStrategy}
 import unskew.report.{Courier, Recorder, Service}
 import unskew.salt.SortRule
 
@@ -40,6 +40,7 @@ final class Application private (val context: SparkContext, settings: Settings) 
       extensions.injectColumnar(_ => new SortRule(guard))
       extensions.injectPlannerStrategy(_ => TunedStrategy)
       extensions.injectQueryStagePrepRule(_ => new SplitRule(guard))
+      extensions.injectQueryStageOptimizerRule(_ => new RepackRule(guard))
       extensions.injectRuntimeOptimizerRule(_ => new BroadcastRule(guard))
     }
   }
