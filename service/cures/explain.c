@@ -15,26 +15,30 @@ static GHashTable *index_by_finding(const Outcome *outcomes, size_t count)
     return index;
 }
 
-static Finding as_cured_finding(const Finding *even, const Outcome *outcome, Arena *arena)
+/* Diagnosis has no words for an operator whose tasks were even: either a cure made them so, or only the plugin's
+ * counts show its hot key. */
+static Finding as_finding(const Finding *even, const Outcome *outcome, Arena *arena)
 {
+    bool is_cured = outcome->status >= TREATED;
     Finding finding = *even;
     finding.outcome = outcome;
     finding.severity = SEVERITY_INFO;
     finding.side = SIDE_NONE;
-    finding.evidence = "Its tasks ran evenly under the plugin's cure.";
-    finding.summary = arena_printf(arena, "The %s ran evenly under the plugin's cure.", finding.title);
-    finding.aqe = (AqeVerdict){AQE_NOT_APPLICABLE, "The plugin's cure left nothing for AQE to split."};
+    finding.evidence = is_cured ? "Its tasks ran evenly under the plugin's cure."
+                                : "The plugin counted a hot key, which its tasks alone do not show.";
+    finding.summary = arena_printf(arena, "The %s has a hot key. %s", finding.title, finding.evidence);
+    finding.aqe = (AqeVerdict){AQE_NOT_APPLICABLE, "No task stood out for AQE to split."};
     const Advice advice = {.strategy = STRATEGY_NONE,
-                           .why = "Nothing to do: the plugin has evened it out.",
+                           .why = "Nothing to do: the plugin looks after it.",
                            .cost = "None.",
-                           .wrong_if = "The job runs without the plugin, or cannot reach the service.",
+                           .wrong_if = "The job runs without the plugin's cures, or cannot reach the service.",
                            .expected_task_ms = finding.task_ms};
     finding.advice = arena_copy(arena, &advice, 1, sizeof advice);
     finding.advice_count = 1;
     return finding;
 }
 
-static void promote_cured(Report *report, GHashTable *by_finding)
+static void promote_even(Report *report, GHashTable *by_finding)
 {
     Finding *findings = arena_array(report->arena, Finding, (size_t)report->finding_count + report->even_count);
     for (uint32_t i = 0; i < report->finding_count; i++)
@@ -42,8 +46,8 @@ static void promote_cured(Report *report, GHashTable *by_finding)
     uint32_t still_even = 0;
     for (uint32_t i = 0; i < report->even_count; i++) {
         const Outcome *outcome = g_hash_table_lookup(by_finding, report->even[i].id);
-        if (outcome && outcome->status >= TREATED)
-            findings[report->finding_count++] = as_cured_finding(&report->even[i], outcome, report->arena);
+        if (outcome)
+            findings[report->finding_count++] = as_finding(&report->even[i], outcome, report->arena);
         else
             report->even[still_even++] = report->even[i];
     }
@@ -78,7 +82,7 @@ bool cures_explain_report(const Service *service, Report *report, GError **error
             finding->outcome = &outcomes[count++];
         }
     }
-    promote_cured(report, by_finding);
+    promote_even(report, by_finding);
     report->outcomes = outcomes;
     report->outcome_count = count;
     return transaction_check(transaction, error);

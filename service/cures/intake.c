@@ -125,7 +125,9 @@ GString *cures_take_report(const Service *service, Source *body, const char *job
         return NULL;
     /* A plugin that has waited in vain sends its next report while the last is still being taken in. */
     static GMutex run_locks[RUN_LOCKS];
-    g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&run_locks[g_str_hash(report->run->id) % RUN_LOCKS]);
+    GMutex *lock = &run_locks[g_str_hash(report->run->id) % RUN_LOCKS];
+    g_mutex_lock(lock);
     job = take_in(service, report, job, error);
+    g_mutex_unlock(lock);
     return job ? answer(service, job, error) : NULL;
 }

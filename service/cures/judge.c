@@ -304,6 +304,14 @@ static void add_finding(Outcome *outcome, const Finding *finding, Arena *arena)
         names_add(&outcome->findings, arena, "%s", finding->id);
 }
 
+/* A cure that was planned while its operator still ran may be applied, in a loop, before that run's end is reported. */
+static void complete_baseline(Observations observations, Cure *cure)
+{
+    for (const Observation *next = observations.items; next < observations.items + observations.count; next++)
+        if (!cure->before.query_ms && !next->reported->applied && next->is_skewed && next->trial.finished)
+            cure->before = next->trial;
+}
+
 /* Counts each execution once, though a report that got no answer is sent again within the next. */
 static void tally(const Hearing *hearing, Observations observations, Cure *cure, Outcome *outcome)
 {
@@ -337,6 +345,7 @@ bool judge_operator(const Hearing *hearing, Observations observations, Cure *cur
     } else if (!cure->title) {
         cure->title = observation->reported->is_write ? "write" : "join";
     }
+    complete_baseline(observations, cure);
     tally(hearing, observations, cure, outcome);
 
     const Cure served = *cure;

@@ -146,6 +146,15 @@ static bool shares_hot_task(const Index *index, const Observation *observation)
     return !observation->reported->is_write && g_hash_table_contains(index->skewed_stages, observation->stage);
 }
 
+/* Whether a join read its hot partition whole, though no task stands out. */
+static bool hides_hot_partition(const Observation *observation)
+{
+    const PlanNode *join = observation->finding ? observation->finding->node : NULL;
+    return !observation->is_skewed && observation->trial.finished && join && node_is_shuffled_join(join) &&
+           !(join->flags & NODE_SKEW_SPLIT) && observation->finding->cause != CAUSE_FEW_TASKS &&
+           observation->trial.tasks < observation_hot_input(observation)->partitions;
+}
+
 static void weigh_keys(const Index *index, Observation *observation)
 {
     const CountedShuffle *hot = observation_hot_input(observation);
@@ -158,8 +167,11 @@ static void weigh_keys(const Index *index, Observation *observation)
     observation->has_hot_key = (double)trial->key_rows > mean;
     /* Where no task shows the skew, a key must pass the test that diagnosis puts to a task. */
     bool counts_show_skew = (double)trial->key_rows >= MAX(SKEW_RATIO * mean, (double)SHUFFLE_FLOOR_ROWS);
-    if (counts_show_skew && !observation->reported->applied)
-        observation->is_skewed |= is_stuck(index, observation) || shares_hot_task(index, observation);
+    if (!counts_show_skew || observation->reported->applied)
+        return;
+    observation->is_skewed |= is_stuck(index, observation) || shares_hot_task(index, observation);
+    observation->is_packed = hides_hot_partition(observation);
+    observation->is_skewed |= observation->is_packed;
 }
 
 static Observation observe(const Index *index, const ReportedOperator *reported)

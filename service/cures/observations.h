@@ -11,6 +11,7 @@ typedef struct {
     const Stage *stage;     /* that ran it; NULL if no task of that has finished */
     const Finding *finding; /* among the findings or the even operators; NULL unless this is its worst repeat */
     bool is_skewed;
+    bool is_packed;   /* only the counts show the skew, since AQE packed the cold partitions into tasks as large */
     bool has_hot_key; /* in its input, whatever a cure or AQE made of it */
     Trial trial;
 } Observation;

@@ -12,11 +12,12 @@ enum {
     BROADCAST_BYTES = 64 * MIB,     /* its hash table, several times as large, fits in a default executor */
     BROADCAST_SHARE_OF_DRIVER = 32, /* the driver holds the rows, the table and its serialised copy */
     BROADCAST_HEADROOM = 2,         /* so that a day's growth does not undo the cure */
+    FEWEST_PIECES_OF_A_JOIN = 8,    /* so that the cure still gains when the cluster grows */
     FEWEST_PIECES_OF_A_WRITE = 4,   /* fewer would leave it skewed */
     STALE_PIECES = 2,               /* a key that needs this many times its pieces has outgrown them */
 };
-/* What AQE leaves whole is then within the 1.5 times the mean that salts promise. */
-static const double SKEW_FACTOR = 1.5;
+/* A cure aims for no task above this many times the mean. */
+static const double EVEN_RATIO = 1.5;
 
 static Prescription refuse(const char *why_not)
 {
@@ -43,7 +44,7 @@ static Side hot_side(const Finding *finding)
 }
 
 /* So many bytes of the hot partition make a task no larger than the mean, in bytes or in rows. 0 if unknown. */
-static double even_piece_bytes(const Finding *finding)
+static double mean_piece_bytes(const Finding *finding)
 {
     const FindingSide *sides = finding->sides, *hot = &sides[hot_side(finding)];
     if (!finding->partitions || !hot->hot_rows)
@@ -51,6 +52,14 @@ static double even_piece_bytes(const Finding *finding)
     double bytes = (double)sides[SIDE_LEFT].bytes + (double)sides[SIDE_RIGHT].bytes;
     double rows = (double)sides[SIDE_LEFT].rows + (double)sides[SIDE_RIGHT].rows;
     return MIN(bytes, rows * (double)hot->hot_bytes / (double)hot->hot_rows) / (double)finding->partitions;
+}
+
+/* Where AQE packs partitions into larger tasks, pieces may be as large, which keeps the tasks and their files few. */
+static double even_piece_bytes(const Finding *finding)
+{
+    double typical_task = (double)finding->stage->metrics[METRIC_SHUFFLE_BYTES]->lower_median;
+    double hot = (double)finding->aqe.partition_bytes;
+    return MAX(mean_piece_bytes(finding), MIN(typical_task, hot / FEWEST_PIECES_OF_A_JOIN));
 }
 
 /* AQE's splits and a broadcast's local reads both keep what one mapper wrote of a partition together. */
@@ -69,10 +78,10 @@ static bool has_hot_key(const Observation *observation, Side side)
            shuffle->counts.head[0].rows > observation->trial.rows / shuffle->partitions;
 }
 
-/* A power of two, so that the size holds still from run to run. */
+/* The nearest power of two, so that the size holds still from run to run. */
 static int64_t steady_size(double bytes)
 {
-    return quantity_round(exp2(floor(log2(MAX(bytes, LEAST_PIECE_BYTES)))));
+    return quantity_round(exp2(round(log2(MAX(bytes, LEAST_PIECE_BYTES)))));
 }
 
 static bool is_allowed(SettingId id)
@@ -105,7 +114,7 @@ static Prescription prescribe_settings(const Observation *observation, G_GNUC_UN
     int64_t advisory = MIN(piece, quantity_round(setting_of(observation, SETTING_ADVISORY_SIZE)));
     int64_t threshold = MIN(piece, quantity_round(setting_of(observation, SETTING_SKEW_THRESHOLD)));
     char factor[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_dtostr(factor, sizeof factor, MIN(SKEW_FACTOR, setting_of(observation, SETTING_SKEW_FACTOR)));
+    g_ascii_dtostr(factor, sizeof factor, MIN(EVEN_RATIO, setting_of(observation, SETTING_SKEW_FACTOR)));
     json_t *order = json_pack("{s:s, s:{s:s, s:s, s:s, s:s}}", "kind", "settings", "settings",
                               setting_name(SETTING_ADVISORY_SIZE), arena_printf(arena, "%" PRId64, advisory),
                               setting_name(SETTING_SKEW_THRESHOLD), arena_printf(arena, "%" PRId64, threshold),
@@ -183,6 +192,8 @@ Prescription remedies_choose(const Observation *observation, const Cure *cure, A
     const Finding *finding = observation->finding;
     if (find_advice(finding, STRATEGY_REWRITE_WINDOW) || find_advice(finding, STRATEGY_REWRITE_AGGREGATE))
         return refuse("the step after the join gathers the hot key in one task again, whatever is done to the join");
+    if (observation->is_packed && observation->trial.ratio <= EVEN_RATIO)
+        return refuse("its hot key costs no time yet: AQE packs the other keys into tasks as large");
     const char *why_not = NULL;
     for (Remedy remedy = 0; remedy < REMEDY_COUNT; remedy++) {
         if (!prescribers[remedy] || cure->withdrawals[remedy].bars)

@@ -203,6 +203,17 @@ def test_a_job_that_dies_in_its_hot_task_is_cured_in_its_retry(job, ending):
     assert (job.cure["state"], job.cure["saved_ms"]) == ("working", None)
 
 
+def test_a_session_that_stays_up_is_cured_and_knows_its_savings(job):
+    application = Application(job.server, job=job.name).run(Join())
+    events = application.log.events
+    application.log.events, application.operators[0]["status"] = events[:-4], "running"
+    application.report(forget=False)
+    application.log.events, application.operators[0]["status"] = events, "succeeded"
+    assert application.run(Join()).run(Join()).report(last=True).peak < 1.1
+    assert job.cure["applications"] == 2
+    assert job.report()["cures"][0]["saved_ms"] == 2 * job.cure["saved_ms"] > 0
+
+
 def test_a_stopped_cure_is_not_served_until_it_is_handed_back(job):
     job.night()
     assert not job.control("stopped", job.report()["findings"][0]["id"]).json["served"]
