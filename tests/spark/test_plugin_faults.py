@@ -30,7 +30,7 @@ def answering(status, body, **headers):
 
 @pytest.mark.parametrize("answer, warning", [
     (answering(401, b"{}"), "401; check spark.unskew.token"),
-    (answering(503, b"busy"), "503"),
+    (answering(500, b"oops"), "500"),
     (answering(307, b"", Location="/elsewhere"), "307"),
     (answering(200, b"<html>Sign in</html>"), "JsonParseException"),
     (answering(200, b""), "not a list of cures"),
@@ -40,7 +40,7 @@ def answering(status, body, **headers):
     (answering(200, b"[" * 100_000), "could not fetch"),
     (answering(200, b'{"protocol": 1, "cures": []' + b" " * (17 << 20) + b"}"), "could not fetch"),
     (lambda handler: handler.connection.shutdown(socket.SHUT_RDWR), "could not fetch"),
-], ids=["refusing", "busy", "redirecting", "html", "empty", "binary", "newer", "cut", "deep", "huge", "hanging_up"])
+], ids=["refusing", "broken", "redirecting", "html", "empty", "binary", "newer", "cut", "deep", "huge", "hanging_up"])
 def test_a_service_that_refuses_or_talks_nonsense(stand_in, plugin_warnings, answer, warning):
     stand_in.answer = answer
     with stand_in.application() as spark:
@@ -88,16 +88,26 @@ def test_a_service_that_never_finishes_its_answer(stand_in, plugin_warnings, mod
 
 
 def test_a_report_that_failed_is_sent_again(stand_in):
-    def busy_once(handler):
+    def fail_once(handler):
         stand_in.answer = None
-        handler.send(503, b"")
+        handler.send(500, b"")
 
-    stand_in.answer = busy_once
+    stand_in.answer = fail_once
     with stand_in.application({"spark.unskew.mode": "observe"}) as spark:
         job(spark)
         stand_in.wait_for(lambda: stand_in.reports)
     refused, again, *_, last = stand_in.reports
     assert refused == again and last["sequence"] > again["sequence"] and last["warnings"] == []
+
+
+def test_the_last_report_waits_for_a_busy_service(stand_in):
+    def busy_twice(handler):
+        handler.send(429 if len(stand_in.reports) <= 2 else 200, b'{"protocol": 1, "cures": []}')
+
+    stand_in.answer, stand_in.expected_warnings = busy_twice, 0
+    with stand_in.application({"spark.unskew.mode": "observe"}):
+        pass
+    assert [report["events"][-1]["Event"] for report in stand_in.reports] == ["SparkListenerApplicationEnd"] * 3
 
 
 @pytest.mark.parametrize("setting, value, warning", [

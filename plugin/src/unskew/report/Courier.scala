@@ -3,6 +3,8 @@ package unskew.report
 import java.util.concurrent.{CountDownLatch, Semaphore}
 import java.util.concurrent.TimeUnit.MILLISECONDS
 
+import scala.annotation.tailrec
+import scala.util.{Failure, Try}
 import scala.util.control.NonFatal
 
 import unskew.{Guard, Mode, Settings}
@@ -18,7 +20,7 @@ final class Courier(service: Service, settings: Settings, guard: Guard) {
   private val ending: CountDownLatch = new CountDownLatch(1)
   private val delivered: CountDownLatch = new CountDownLatch(1)
   private val news: Semaphore = new Semaphore(0)
-  private val fetchDeadline: Long = System.nanoTime() + MILLISECONDS.toNanos(settings.timeoutMs)
+  private val fetchDeadline: Long = deadlineIn(settings.timeoutMs)
 
   /** The newest cures. The first call waits for what is left of the timeout. */
   def cures: Map[String, Cure] = {
@@ -54,7 +56,7 @@ final class Courier(service: Service, settings: Settings, guard: Guard) {
     fetched.countDown()
     var unsent = Option.empty[Seq[Array[Byte]]]
     def deliver(report: Option[Seq[Array[Byte]]]): Unit = for (parts <- report) {
-      val fault = call("send its report")(service.send(parts))
+      val fault = call("send its report")(sendWhenFree(parts, deadlineIn(settings.timeoutMs)))
       val isRefused = fault.collect { case refusal: Service.Refusal => refusal.isFinal }.contains(true)
       if (isRefused) recorder.noteLoss()
       unsent = if (fault.isEmpty || isRefused) None else report
@@ -68,6 +70,16 @@ final class Courier(service: Service, settings: Settings, guard: Guard) {
     if (unsent.nonEmpty) recorder.noteLoss()
     deliver(Some(recorder.lastReport()))
   }
+
+  /** A busy moment is no fault, least of all for the last report, which has no later chance. */
+  @tailrec
+  private def sendWhenFree(report: Seq[Array[Byte]], deadline: Long): Map[String, Cure] =
+    Try(service.send(report)) match {
+      case Failure(refusal: Service.Refusal) if refusal.isBusy && System.nanoTime() < deadline =>
+        Thread.sleep(BusyMs)
+        sendWhenFree(report, deadline)
+      case outcome => outcome.get
+    }
 
   /** Gives what went wrong, if anything. */
   private def call(task: String)(answer: => Map[String, Cure]): Option[Throwable] =
@@ -89,8 +101,11 @@ final class Courier(service: Service, settings: Settings, guard: Guard) {
 
 object Courier {
   private val TickMs: Long = 500
+  private val BusyMs: Long = 250
   private val RetryMs: Long = 5000
   /** A service that has been failing gets this long at the end. */
   private val LastChanceMs: Long = 1000
   private val LongestFault: Int = 200
+
+  private def deadlineIn(ms: Long): Long = System.nanoTime() + MILLISECONDS.toNanos(ms)
 }

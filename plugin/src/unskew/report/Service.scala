@@ -54,6 +54,8 @@ object Service {
     /** Whether sending the same again cannot help. */
     def isFinal: Boolean = status < 500 && status != 408 && status != 429
 
+    def isBusy: Boolean = status == 429 || status == 503
+
     override def toString: String =
       s"it answered $status" + (if (status == 401 || status == 403) "; check spark.unskew.token" else "")
   }

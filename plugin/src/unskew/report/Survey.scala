@@ -85,7 +85,7 @@ object Survey {
       val awaitsBroadcast = operator.applied.exists(_._2.isInstanceOf[Remedy.Broadcast])
       join match {
         case _: ShuffledJoin if awaitsBroadcast && execution.status != "running" =>
-          operator.copy(applied = None, declined = Some("the side is too large to broadcast today"))
+          operator.copy(applied = None, declined = Some("AQE did not find the side small enough to broadcast"))
         case shuffled: ShuffledJoin if !operator.keys.zip(shuffled.leftKeys).forall(isSameKey) =>
           val reordered = Refusals.Salting.map(_ -> "Spark reorders its keys to suit an input's partitioning")
           operator.copy(cannot = reordered.toMap ++ operator.cannot)
