@@ -36,7 +36,7 @@ INPUTS = ["SELECT * FROM {t}"] * 4 + [
     "SELECT * FROM stored_{t}",
     "SELECT * FROM stored_{t} WHERE id % 11 > 0",
     "SELECT * FROM {t} WHERE i IS DISTINCT FROM 1",
-    "SELECT * FROM {t} WHERE id % 100 = 98 - length(name) * x",
+    "SELECT * FROM {t} WHERE id IN (2, 4, 5, 6, 17)",
     "SELECT /*+ REPARTITION(3) */ * FROM {t}",
     "SELECT /*+ REPARTITION(3) */ * FROM {t}",
     "SELECT /*+ REPARTITION(i) */ * FROM {t}",
@@ -118,7 +118,7 @@ def draw_cure(operator, seed):
             "spark.sql.adaptive.advisoryPartitionSizeInBytes": "1000"}),
         "broadcast_right": cure_for(operator, "broadcast", side="right", max_bytes=1 << 20),
     }.items() if name not in cannot]
-    if others and draw.random() < 0.1:
+    if others and (draw.random() < 0.1 or "spread_nulls" in cannot):
         return draw.choice(others), "other"
 
     def listed(key, most, salts):
