@@ -317,9 +317,11 @@ object UnskewHelpers {
 
     /** A union takes its first branch's columns, so an empty one gives the caller's aliases back. */
     def finish(last: DataFrame): DataFrame = {
-      val result = withoutHelpers(last)
+      val (result, keepsColumns) = (withoutHelpers(last), own.nonEmpty || isUsing)
+      if (left.getClass.getName.contains(".connect.") && (plan.unions || !keepsColumns))
+        warn("Spark Connect cannot find left(\"x\") in this result, so name columns by alias")
       lazy val relabelled = noRows(left.join(right, F.lit(false), how)).union(result)
-      if (own.nonEmpty || isUsing) result else if (names.isEmpty) relabelled else asJoinOnNames(result, relabelled)
+      if (keepsColumns) result else if (names.isEmpty) relabelled else asJoinOnNames(result, relabelled)
     }
 
     private def merged(a: Column, b: Column): Column = if (kind == "full") F.coalesce(a, b) else if (kind == "right") b else a

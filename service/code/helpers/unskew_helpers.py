@@ -347,7 +347,10 @@ class Join(Steps):
     def finish(self, result: DataFrame) -> DataFrame:
         """A union takes its first branch's columns, so an empty one gives the caller's aliases back."""
         result, (left, right) = self.without_helpers(result), self.inputs
-        if self.is_own or self.is_using:
+        keeps_columns = self.is_own or self.is_using
+        if ".connect." in type(left).__module__ and (self.plan["unions"] or not keeps_columns):
+            warnings.warn('unskew: Spark Connect cannot find left["x"] in this result, so name columns by alias')
+        if keeps_columns:
             return result
         relabelled = no_rows(left.join(right, F.lit(False), self.how)).union(result)
         return self.as_join_on_names(result, relabelled) if self.names else relabelled
