@@ -22,5 +22,5 @@ export default [
     },
   },
   { files: ['api/web/**/*.js'], languageOptions: { globals: globals.browser } },
-  { files: ['tests/browser/*.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ['tests/**/*.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -1,6 +1,6 @@
 # The page has no build step. Node.js only checks and tests it.
 WEB_TOOLS := node_modules/.package-lock.json
-BROWSER_TESTS := node --test --test-reporter=spec tests/browser/test_*.js
+BROWSER_TESTS := node --test --test-concurrency=2 --test-reporter=spec tests/browser/test_*.js
 
 .PHONY: lint-web test-browser node-tools
 lint: lint-web
@@ -10,9 +10,10 @@ lint-web: $(WEB_TOOLS)
 	npx --no-install tsc --checkJs --strict --noEmit --project tsconfig.json
 
 test-browser: all packages-browser $(WEB_TOOLS)
-	BROWSER=chromium $(BROWSER_TESTS)
-	BROWSER=firefox $(BROWSER_TESTS)
 	BROWSER=chromium PROXY=nginx $(BROWSER_TESTS)
+	BROWSER=firefox $(BROWSER_TESTS)
+
+bench: packages-browser $(WEB_TOOLS)
 
 $(WEB_TOOLS): package.json package-lock.json | node-tools
 	npm ci --ignore-scripts --no-audit --no-fund

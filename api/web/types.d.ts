@@ -138,7 +138,7 @@ interface PlanSummary extends CountsAge {
 interface Plan extends PlanSummary {
   operation: string; join_type?: string; why: string; partitions: number; keys: { name: string }[];
   broadcast_rows: number; extra_rows: number;
-  better_strategy?: string; assumptions: string[]; warnings: string[]; spec: object;
+  better_strategy?: string; assumptions: string[]; warnings: string[]; spec: { needs_on?: boolean };
   alternatives: {
     strategy: string; unavailable?: string; predicted?: Load; extra_rows?: number; broadcast_rows?: number;
   }[];

@@ -30,7 +30,8 @@ let launching;
 
 function launchBrowser() {
   if (IS_FIREFOX) { // This channel drives an unpatched Firefox, by WebDriver BiDi.
-    return firefox.launch({ channel: 'moz-firefox', executablePath: findProgram('FIREFOX', 'firefox-esr', 'firefox') });
+    const executablePath = findProgram('FIREFOX', 'firefox-esr', 'firefox');
+    return firefox.launch({ channel: 'moz-firefox', executablePath });
   }
   const executablePath = findProgram('CHROMIUM', 'chromium');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
@@ -158,8 +159,12 @@ export async function cellsOf(page, name) {
 export const figure = (page, label) =>
   page.locator('.figures div', { hasText: label }).locator('.figure').first().innerText();
 
+/** Pastes them: Firefox's driver would type each character. */
 export async function storeCounts(page, text) {
-  await page.getByLabel(/^Counts/).fill(text);
+  await page.getByLabel(/^Counts/).evaluate((area, value) => {
+    area.value = value;
+    area.dispatchEvent(new Event('input', { bubbles: true }));
+  }, text);
   await press(page, 'Store counts');
 }
 

@@ -47,24 +47,19 @@ export function databricksParts(name) {
   };
 }
 
-/** Runs a Python program that may import tests/support. */
-export function python(...words) {
+/** Has a made-up job with the plugin run on these days, against the service at `url`. */
+export function runWithPlugin(url, days, joins = 1) {
   const env = { ...process.env, PYTHONPATH: join(ROOT, 'tests/support') };
-  return execFileSync('python3', words, { env, maxBuffer: 1 << 30 });
+  execFileSync('python3', [join(ROOT, 'tests/browser/plugin_job.py'), url, joins, ...days].map(String), { env });
 }
 
-/** Has a made-up job with the plugin run on these days, against the service at `url`. */
-export const runWithPlugin = (url, ...days) =>
-  python(join(ROOT, 'tests/browser/plugin_job.py'), url, ...days.map(String));
+/** Gives the log of a small, skewed job's run on any night. For histories longer than the lab's. */
+export function madeUpNights() {
+  const log = execFileSync('zstd', ['-dc'], { input: fixture('cases/gate/low'), encoding: 'utf8' });
+  return (night) => log.replace(TIME_FIELD, (_, field, ms) => field + (Number(ms) + night * DAY_MS));
+}
 
 const inJson = (text) => JSON.stringify(text).slice(1, -1);
-
-/** The same log, as another application that ran so many days later. For histories longer than the lab's. */
-export function daysLater(log, days) {
-  return log
-    .replace(TIME_FIELD, (_, field, ms) => field + (Number(ms) + days * DAY_MS))
-    .replaceAll(/local-(\d{13})/g, (_, ms) => `local-${Number(ms) + days * DAY_MS}`);
-}
 
 /** join_aqe_off with other names, and a key that is a string. */
 export function renamedJoin({ job, column, callSite }) {

@@ -1,4 +1,4 @@
-"""usage: plugin_job.py URL DAY...
+"""usage: plugin_job.py URL JOINS DAY...
 Runs a made-up job with the plugin on each day, against a service that is already up."""
 import json
 import sys
@@ -14,5 +14,8 @@ def call(path, body=None, headers=None, **query):
         return SimpleNamespace(json=json.load(reply))
 
 
-for day in sys.argv[2:]:
-    Application(SimpleNamespace(get=call, post=call), int(day)).run(Join()).report(last=True)
+for day in sys.argv[3:]:
+    application = Application(SimpleNamespace(get=call, post=call), int(day))
+    for number in range(int(sys.argv[2])):
+        application.run(Join(fingerprint=f"f{number}", tables=(f"orders{number}", "users")))
+    application.report(last=True)

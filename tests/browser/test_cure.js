@@ -107,11 +107,11 @@ test("a plan's code reads its salts from where the browser found the service", a
 
 test("a job's page shows what the plugin applied and saved, and stops a cure", async (t) => {
   const server = await startServer(t);
-  runWithPlugin(server.ownUrl, 1);
+  runWithPlugin(server.ownUrl, [1]);
   const page = await openPage(t, server, { at: '#/jobs/nightly' });
   await heading(page, 'Planned Full outer join');
   await sees(page, 'Not applied yet');
-  runWithPlugin(server.ownUrl, 2);
+  runWithPlugin(server.ownUrl, [2]);
   await page.reload();
   await heading(page, 'Working Full outer join');
   await sees(page, /^Salt: 2 hot keys/);

@@ -136,7 +136,7 @@ test('no view cuts a figure on a phone or a tablet', async (t) => {
   const { run, findings } = await server.call('POST', '/v1/runs', lab('join_aqe_off'));
   await server.postRun(lab('join_aqe_handled'));
   const several = await server.postRun(fixture('cases/queries/dbt_project'));
-  runWithPlugin(server.ownUrl, 1, 2);
+  runWithPlugin(server.ownUrl, [1, 2]);
   for (const counts of ['merchant_id,count\n17,123456789012\n', labCounts('join_aqe_off')]) {
     await server.call('POST', '/v1/hot-keys/payments.merchant_id', counts);
   }

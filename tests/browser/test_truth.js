@@ -2,10 +2,11 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 
+import { duration } from '../../api/web/format.js';
 import {
   cellsOf, closeBrowser, figure, follow, openPage, press, sees, startServer, storeCounts, validate, visit,
 } from './harness.js';
-import { cutOff, daysLater, fixture, lab, labCounts, labLog, labSamples, longRun } from './logs.js';
+import { cutOff, fixture, lab, labCounts, labLog, labSamples, longRun, madeUpNights } from './logs.js';
 
 after(closeBrowser);
 
@@ -131,8 +132,8 @@ test('a plan that counts from elsewhere have outdated is made again by one butto
 
 test('long histories give true totals, and page both ways', async (t) => {
   const server = await startServer(t);
-  const log = labLog('join_aqe_off');
-  for (let day = 0; day < 130; day++) await server.postRun(daysLater(log, day), '?job=j');
+  const night = madeUpNights();
+  for (let day = 0; day < 130; day++) await server.postRun(night(day), '?job=j');
   for (let day = 1; day <= 115; day++) await server.call('POST', '/v1/hot-keys/t', `k,count\n1,${day}\n`);
   const { total_lost_ms: lost } = await server.call('GET', '/v1/jobs/j');
   const page = await openPage(t, server);
@@ -148,8 +149,7 @@ test('long histories give true totals, and page both ways', async (t) => {
     await sees(page, `${noun} 1–100 of ${total}`);
   }
   await visit(page, '#/jobs/j');
-  const [, minutes = 0, seconds = 0] = /(?:(\d+) min)? ?(?:(\d+) s)? lost in all/.exec(await page.innerText('.facts'));
-  assert.equal(60 * minutes + Number(seconds), Math.round(lost / 1000));
+  await sees(page, `${duration(lost)} lost in all`);
 });
 
 test('NULL stands first where it is the hottest key', async (t) => {

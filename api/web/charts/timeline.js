@@ -64,7 +64,7 @@ const choosing = (finding, choose) => (finding ? { class: 'chooses', click: () =
 /** @param {import('./axes.js').Area} area @param {Range} range */
 function timeAxis(area, { from, to }) {
   const x = linear(from, to, area.left, area.right);
-  const times = ticks(from, to, 'ms', Math.floor((area.right - area.left) / 90));
+  const times = ticks(from, to, 'ms', Math.max(3, Math.floor((area.right - area.left) / 90)));
   const isFine = times.length > 1 && new Set(times.map(duration)).size < times.length;
   const decimals = to - from < 1000 ? 3 : 1;
   const textOf = (/** @type {number} */ ms) => (isFine ? `${(ms / 1000).toFixed(decimals)} s` : duration(ms));
@@ -77,7 +77,7 @@ function rowChart(spans, range, { origin, chosen, choose }) {
   return chart('Stages in time', height, (width) => {
     const isWide = width > 640;
     const digits = largest(spans.map(({ stage }) => stageNumber(stage).length));
-    const area = { left: 56 + digits * DIGIT_PIXELS, right: width - (isWide ? 190 : 16), top: 2, bottom: height - 40 };
+    const area = { left: 56 + digits * DIGIT_PIXELS, right: width - (isWide ? 205 : 16), top: 2, bottom: height - 40 };
     const { x, times, marks } = timeAxis(area, range);
     /** @param {number} start @param {number} end @param {number} y @param {string} series */
     const bar = (start, end, y, series) => {

@@ -40,11 +40,17 @@ function forecast(finding, { expected_task_ms: expected, strategy }) {
   return isKnown && h('span', 'muted', `longest task ${duration(finding.task_ms)} → about ${duration(expected)}`);
 }
 
+/** A broadcast can be had by a hint or by a setting. @param {Advice} advice */
+function nameOf({ strategy, snippet }) {
+  if (strategy === 'none') return 'Nothing to do';
+  return strategy === 'broadcast' && !snippet ? 'Broadcast, by a setting' : words(strategy);
+}
+
 /** @param {Finding} finding @param {string} title @param {StartPlan} startPlan */
 export function adviceSection(finding, title, startPlan) {
   const [best, ...others] = finding.advice;
   const heading = (/** @type {Advice} */ advice) => [
-    h('strong', {}, advice.strategy === 'none' ? 'Nothing to do' : words(advice.strategy)),
+    h('strong', {}, nameOf(advice)),
     advice === best && others.length > 0 && badge('best', 'good'),
     forecast(finding, advice),
   ];

@@ -25,8 +25,9 @@ export function pluginFlags(run) {
   const flags = [`--jars ${jar}`, ...settings.map((setting) => `--conf ${shellWord(setting)}`)].join(' \\\n');
   return [
     codeTabs([{ label: 'spark-submit', load: () => flags }]),
-    storedToken() && h('p', 'muted', "Put the service's token for jobs in the driver's environment, as ",
-      h('code', {}, 'UNSKEW_TOKEN'), '.'),
+    h('p', 'muted', 'The package has the jar in ', h('code', {}, '/usr/share/unskew'), ', and ',
+      h('code', {}, 'make plugin'), ' builds it.',
+      storedToken() && [" Give the service's token for jobs to the driver as ", h('code', {}, 'UNSKEW_TOKEN'), '.']),
   ];
 }
 
@@ -35,8 +36,7 @@ export function settingsFile(job) {
   const load = () => get(path`v1/jobs/${job}/settings`);
   return [
     h('p', {}, "One file has the settings for all findings of the job's newest run. Give it to ",
-      h('code', {}, 'spark-submit --properties-file'), ', with your ', h('code', {}, 'spark-defaults.conf'),
-      ' at its top, as Spark then skips that.'),
+      h('code', {}, 'spark-submit --properties-file'), '.'),
     codeTabs([{ label: 'skew.properties', load, fileName: 'skew.properties' }]),
   ];
 }

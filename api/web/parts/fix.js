@@ -2,6 +2,7 @@
 import { addressOf, path } from '../address.js';
 import { get, getAll, mayWrite, send, unlessMissing } from '../api.js';
 import { fill, h } from '../dom.js';
+import { capitalized } from '../format.js';
 import { card, disclosure, errorNotice, link, notice, section } from './basics.js';
 import { codeTabs } from './code.js';
 import { countsForm, storedNotice } from './counts.js';
@@ -19,7 +20,7 @@ function countsStep(finding, run, onStored) {
   const tables = Object.entries(finding.hot_key_tables);
   const hotTable = finding.hot_key_tables[finding.side === 'right' ? 'right' : 'left'];
   /** @type {[string, string][]} */
-  const options = tables.map(([side, name]) => [name, tables.length > 1 ? `${name} (${side})` : name]);
+  const options = tables.map(([side, name]) => [name, tables.length > 1 ? `${capitalized(side)}: ${name}` : name]);
   const probe = (/** @type {string} */ lang) => () => get(path`v1/findings/${finding.id}/probe`, { lang, run: run.id });
   return [
     h('p', 'muted', 'A log never holds key values. The probe counts them and posts the counts.',

@@ -47,16 +47,28 @@ export function planOutcome(plan, onAdopted) {
 }
 
 /** @param {Plan} plan */
-export function planCode({ name, version, strategy }) {
+function usage({ operation, spec }) {
+  const code = (/** @type {string} */ text) => h('code', {}, text);
+  if (operation !== 'join') return ['In the job, ', code(`${operation}(rows)`), ` replaces the ${operation}.`];
+  return [
+    'In the job, ', code('left.join(right, on, how)'), ' becomes ', code('join(left, right, on, how)'), '.',
+    spec.needs_on && ' Give it your whole ON clause, which the log does not prove.',
+  ];
+}
+
+/** @param {Plan} plan */
+export function planCode(plan) {
+  const { name, version, strategy } = plan;
   if (strategy === 'manual') return notice('plain', 'This is your own salting, so the plan has no code.');
   // Only the page knows the service's address behind a proxy's prefix.
   const query = { version, salts_url: new URL(path`v1/plans/${name}/salts`, location.href).href };
   const code = (/** @type {string} */ lang) => () => get(path`v1/plans/${name}/code`, { ...query, lang });
   const salts = () => get(path`v1/plans/${name}/salts`, { format: 'csv', version });
-  return codeTabs([
+  const listings = codeTabs([
     { label: 'PySpark', load: code('pyspark'), fileName: 'rewrite.py' },
     { label: 'Scala', load: code('scala'), fileName: 'Rewrite.scala' },
     { label: 'SQL', load: code('sql'), fileName: 'rewrite.sql' },
     { label: 'Salts', load: salts, fileName: 'salts.csv' },
   ]);
+  return [h('p', {}, usage(plan)), listings];
 }

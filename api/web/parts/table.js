@@ -46,6 +46,17 @@ export function pager(items, size, draw, { first = 0, placeKey } = {}) {
 }
 
 /**
+ * Where a table is too narrow for its columns, a cell shows its own label, or is left out if it is blank.
+ * @template Row
+ * @param {Column<Row>} column @param {Row} row
+ */
+function cellOf({ kind, label, cell }, row) {
+  const content = cell(row);
+  const isBlank = content === '–' || content === false;
+  return h('td', { class: kind, 'data-label': !isBlank && label }, h('div', {}, content));
+}
+
+/**
  * @template Row
  * @param {string} label @param {Row[]} given @param {Column<Row>[]} columns
  * @param {{size?: number, first?: number, keepsPlace?: boolean}} [paging] with `keepsPlace`, Back finds the same order
@@ -76,13 +87,12 @@ export function table(label, given, columns, { size = 25, first = 0, keepsPlace 
     rank && rows.length > 1 ? h('button', { click: () => sortBy(index) }, text) : text));
   if (keepsPlace && placeOf(orderKey)) sort(placeOf(orderKey));
   const body = h('tbody');
-  // Where a table is too narrow for its columns, each cell shows its label beside it.
-  const rowOf = (/** @type {Row} */ row) => h('tr', {}, columns.map((column) =>
-    h('td', { class: column.kind, 'data-label': column.label }, h('div', {}, column.cell(row)))));
+  const rowOf = (/** @type {Row} */ row) => h('tr', {}, columns.map((column) => cellOf(column, row)));
+  const isWide = columns.length > 3 || columns.filter(({ kind }) => kind === 'text').length > 1;
   const placeKey = keepsPlace ? `page of ${label}` : undefined;
   const pages = pager(rows, size, (page) => fill(body, page.map(rowOf)), { first, placeKey });
   return h('div', 'stack snug',
-    h('div', columns.length > 3 ? 'rows wide' : 'rows',
+    h('div', isWide ? 'rows wide' : 'rows',
       h('table', { 'aria-label': label }, h('thead', {}, h('tr', {}, headers)), body)),
     pages.element);
 }

@@ -98,7 +98,7 @@ function jobFacts({ runs, total_lost_ms: lost }, { findings, previous }) {
   const fixed = findings.filter((finding) => finding.trend === 'fixed').length;
   return [
     plural(runs, 'run'),
-    `${duration(lost)} lost in all`,
+    lost > 0 && `${duration(lost)} lost in all`,
     !previous && findings.length > 0 && `${plural(findings.filter(isOpen).length, 'open finding')}, ${fixed} fixed`,
   ];
 }

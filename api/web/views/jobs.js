@@ -22,7 +22,7 @@ function ranking(jobs) {
       h('a', { class: 'plain-link', href: addressOf.run(run.id), title: date(run.start_ms) }, runOutcome(run)) },
     { label: 'Last runs', cell: (job) => job.runs > 1 && sparkline(job.recent_lost_ms) },
     numbers('Runs', (job) => job.runs),
-    numbers('Lost in all', (job) => job.total_lost_ms, duration),
+    numbers('Lost in all', (job) => job.total_lost_ms, (ms) => (ms ? duration(ms) : '–')),
   ], { keepsPlace: true }));
 }
 
