@@ -36,32 +36,23 @@ static bool add_stage(void *context, const Stage *stage, GError **error)
     return listing->writer.out->len < HELD_BYTES || move_to_spool(listing, error);
 }
 
-/* An `offset` overrules `stage`, since the links to other pages have both. */
-static bool turn_to_stage(Request *request, Page *page, GError **error)
-{
-    int64_t stage_id = -1, place;
-    if (!request_query_int(request, "stage", 0, INT64_MAX, &stage_id, error))
-        return false;
-    if (stage_id < 0 || request_query(request, "offset"))
-        return true;
-    if (!stored_run_find_stage(request_service(request), request_path(request, "id"), stage_id, &place, error))
-        return false;
-    page->offset = place - place % page->limit;
-    return true;
-}
-
 static bool get_stages(Request *request, GError **error)
 {
     int format = request_query_choice(request, "format", PROSE_FORMATS, error);
     Page page;
-    if (format < 0 || !request_page(request, &page, error) || !turn_to_stage(request, &page, error))
+    int64_t stage_id = -1;
+    if (format < 0 || !request_page(request, &page, error) ||
+        !request_query_int(request, "stage", 0, INT64_MAX, &stage_id, error))
         return false;
-    bool is_paged =
-        request_query(request, "limit") || request_query(request, "offset") || request_query(request, "stage");
+    bool is_paged = request_query(request, "limit") || request_query(request, "offset") || stage_id >= 0;
+    if (request_query(request, "offset"))
+        stage_id = -1; /* the links to other pages have both */
     g_auto(StageListing) listing = {stage_writer_start(format)};
-    const StageRequest stages = {page.offset, is_paged ? page.limit : INT64_MAX, add_stage, &listing};
-    if (!stored_run_list_stages(request_service(request), request_path(request, "id"), &stages, &page.total, error))
+    StageRequest stages = {page.offset, is_paged ? page.limit : INT64_MAX, add_stage, &listing};
+    const char *run_id = request_path(request, "id");
+    if (!stored_run_list_stages(request_service(request), run_id, stage_id, &stages, &page.total, error))
         return false;
+    page.offset = stages.offset;
     g_autoptr(json_t) links = is_paged ? json_pack("{s:I}", "offset", (json_int_t)page.offset) : NULL;
     if (links)
         page_add_links(request, &page, listing.writer.count, page.offset + listing.writer.count < page.total, links);

@@ -115,22 +115,6 @@ static const RunSummary *find_sections(Transaction *transaction, const char *run
     return summary && sections_stored(transaction, summary->key, arena, sections, error) ? summary : NULL;
 }
 
-bool stored_run_list_stages(const Service *service, const char *run_id, const StageRequest *request, int64_t *total,
-                            GError **error)
-{
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Transaction) transaction = database_read(service->database, error);
-    Sections sections;
-    const RunSummary *summary = find_sections(transaction, run_id, arena, &sections, error);
-    if (!summary)
-        return false;
-    *total = summary->stages;
-    if (sections.count)
-        return list_sections(&sections, request, error);
-    g_autoptr(Run) run = stored_run_facts(transaction, summary, error);
-    return run && run_list_stages(run, request, error);
-}
-
 static int64_t count_stages_below(const Run *run, int64_t stage_id)
 {
     int64_t count = 0;
@@ -139,31 +123,42 @@ static int64_t count_stages_below(const Run *run, int64_t stage_id)
     return count;
 }
 
-bool stored_run_find_stage(const Service *service, const char *run_id, int64_t stage_id, int64_t *place, GError **error)
+/* Returns -1 with *error set if a section cannot be read. */
+static int64_t count_sections_below(const Sections *sections, int64_t stage_id, GError **error)
+{
+    int64_t count = 0;
+    for (uint32_t i = 0; i < sections->count && sections->entries[i].first_stage < stage_id; i++) {
+        if (sections->entries[i].last_stage < stage_id) {
+            count += sections->entries[i].stages;
+            continue;
+        }
+        g_autoptr(Run) section = sections_open(sections, &sections->entries[i], error);
+        if (!section)
+            return -1;
+        count += count_stages_below(section, stage_id);
+    }
+    return count;
+}
+
+bool stored_run_list_stages(const Service *service, const char *run_id, int64_t stage_id, StageRequest *request,
+                            int64_t *total, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Transaction) transaction = database_read(service->database, error);
+    const RunSummary *summary = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
     Sections sections;
-    const RunSummary *summary = find_sections(transaction, run_id, arena, &sections, error);
-    if (!summary)
+    if (!summary || !sections_stored(transaction, summary->key, arena, &sections, error))
         return false;
-    int64_t below = 0;
-    if (!sections.count) {
-        g_autoptr(Run) run = stored_run_facts(transaction, summary, error);
-        if (!run)
+    *total = summary->stages;
+    g_autoptr(Run) whole = sections.count ? NULL : stored_run_facts(transaction, summary, error);
+    if (!sections.count && !whole)
+        return false;
+    if (stage_id >= 0) {
+        int64_t below = whole ? count_stages_below(whole, stage_id) : count_sections_below(&sections, stage_id, error);
+        if (below < 0)
             return false;
-        below = count_stages_below(run, stage_id);
+        int64_t place = MIN(below, MAX(*total - 1, 0));
+        request->offset = place - place % request->limit;
     }
-    for (uint32_t i = 0; i < sections.count && sections.entries[i].first_stage < stage_id; i++) {
-        if (sections.entries[i].last_stage < stage_id) {
-            below += sections.entries[i].stages;
-            continue;
-        }
-        g_autoptr(Run) section = sections_open(&sections, &sections.entries[i], error);
-        if (!section)
-            return false;
-        below += count_stages_below(section, stage_id);
-    }
-    *place = MAX(MIN(below, summary->stages - 1), 0);
-    return true;
+    return whole ? run_list_stages(whole, request, error) : list_sections(&sections, request, error);
 }

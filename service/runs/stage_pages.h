@@ -12,9 +12,7 @@ typedef struct {
 
 /* A long run must have its shelf. */
 bool run_list_stages(const Run *run, const StageRequest *request, GError **error);
-/* Sets `*place` to where the first stage with this id or a higher one is listed, or else the last stage. */
-bool stored_run_find_stage(const Service *service, const char *run_id, int64_t stage_id, int64_t *place,
-                           GError **error);
-/* Sets ERROR_NOT_FOUND. `*total` is how many stages the run has. */
-bool stored_run_list_stages(const Service *service, const char *run_id, const StageRequest *request, int64_t *total,
-                            GError **error);
+/* Sets ERROR_NOT_FOUND. `*total` is how many stages the run has. Unless `stage_id` is negative, the request's offset is
+ * set to the page that holds that stage, or else the next one that ran, or else the last. */
+bool stored_run_list_stages(const Service *service, const char *run_id, int64_t stage_id, StageRequest *request,
+                            int64_t *total, GError **error);

@@ -20,10 +20,12 @@ function arm(text) {
   for (const name of ['click', 'change', 'go']) {
     addEventListener(name, () => (started = performance.now()), { capture: true, signal: listening.signal });
   }
-  window.timing = new Promise((resolve) => {
+  window.timing = new Promise((resolve, reject) => {
+    const patience = setTimeout(() => reject(new Error(`the page did not show "${text}"`)), 60000);
     const main = document.querySelector('main');
     const observer = new MutationObserver(() => {
       if (!started || main.ariaBusy || !main.textContent.includes(text)) return;
+      clearTimeout(patience);
       observer.disconnect();
       listening.abort();
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - started)));

@@ -67,11 +67,10 @@ function onDrop(event) {
   input.dispatchEvent(new Event('input', { bubbles: true }));
 }
 
-/** @param {boolean} isFolder */
-function chooseLogs(isFolder) {
-  const input = /** @type {HTMLInputElement} */ (byId(isFolder ? 'log-folder' : 'log-files'));
-  input.value = '';
-  input.click();
+/** @param {HTMLInputElement} input */
+function onChosen(input) {
+  uploadLogs([...(input.files ?? [])].map(named), targetJob());
+  input.value = ''; // Or the same file could not be chosen again.
 }
 
 /** Nothing for a reader. @param {string} [job] */
@@ -85,15 +84,15 @@ export function dropZone(job) {
       h('span', 'muted', 'A file, its rolled parts, a folder, or a zip from the History Server.')),
     h('div', 'actions',
       !job && draft('job name', name),
-      h('button', { click: () => chooseLogs(false) }, 'Choose files'),
-      h('button', { click: () => chooseLogs(true) }, 'Choose a folder')));
+      h('button', { click: () => byId('log-files').click() }, 'Choose files'),
+      h('button', { click: () => byId('log-folder').click() }, 'Choose a folder')));
 }
 
 export function startDrops() {
   for (const input of /** @type {HTMLInputElement[]} */ ([byId('log-files'), byId('log-folder')])) {
-    input.addEventListener('change', () => uploadLogs([...(input.files ?? [])].map(named), targetJob()));
+    input.addEventListener('change', () => onChosen(input));
   }
-  byId('choose-log').addEventListener('click', () => chooseLogs(false));
+  byId('choose-log').addEventListener('click', () => byId('log-files').click());
   addEventListener('dragover', onDragOver);
   addEventListener('dragleave', () => document.body.classList.remove('dropping'));
   addEventListener('drop', onDrop);
