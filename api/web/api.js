@@ -74,3 +74,5 @@ export async function learnAccess() {
 
 /** Whether to offer changes, as far as learnAccess() has found. */
 export const mayWrite = () => access?.token === storedToken() && access.mayWrite;
+
+export const isReader = () => access?.token === storedToken() && !access.mayWrite;

@@ -1,6 +1,6 @@
 // Starts the page, and shows the view that the address names.
 import { currentAddress, go, redraw } from './address.js';
-import { learnAccess, mayWrite, signIn } from './api.js';
+import { isReader, learnAccess, mayWrite, signIn } from './api.js';
 import { startTooltips } from './charts/tooltip.js';
 import { byId, fill, h } from './dom.js';
 import { dropAllDrafts } from './drafts.js';
@@ -63,7 +63,7 @@ function showFrame(route, view) {
     link.ariaCurrent = link.getAttribute('href') === `#/${route.split('/')[0] || 'jobs'}` ? 'page' : null;
   }
   byId('choose-log').hidden = !mayWrite();
-  byId('change-token').hidden = mayWrite() || !storedToken();
+  byId('change-token').hidden = !isReader();
   byId('forget-token').hidden = !storedToken();
 }
 
@@ -74,6 +74,7 @@ async function show(isNewPlace) {
   const visit = ++newestVisit;
   const main = byId('view');
   const { route, query } = currentAddress();
+  const focused = /** @type {HTMLElement} */ (document.activeElement);
   main.ariaBusy = 'true';
   const view = await loadView(route, query).catch(failureView);
   if (visit !== newestVisit) return;
@@ -84,7 +85,7 @@ async function show(isNewPlace) {
   main.ariaBusy = null;
   scrollTo(0, isNewPlace ? 0 : top);
   if (isNewPlace) view.landing?.scrollIntoView();
-  if (isNewPlace && visit > 1) main.focus({ preventScroll: true });
+  if (visit > 1) (!isNewPlace && focused.isConnected ? focused : main).focus({ preventScroll: true });
 }
 
 /** Clears all that the token let this tab see. */

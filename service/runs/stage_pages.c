@@ -107,14 +107,6 @@ bool run_list_stages(const Run *run, const StageRequest *request, GError **error
     return true;
 }
 
-/* `transaction` may be NULL, if it could not begin. A short run has no sections. */
-static const RunSummary *find_sections(Transaction *transaction, const char *run_id, Arena *arena, Sections *sections,
-                                       GError **error)
-{
-    const RunSummary *summary = transaction ? lookup_run(transaction, run_id, arena, error) : NULL;
-    return summary && sections_stored(transaction, summary->key, arena, sections, error) ? summary : NULL;
-}
-
 static int64_t count_stages_below(const Run *run, int64_t stage_id)
 {
     int64_t count = 0;

@@ -6,7 +6,7 @@ import { after, test } from 'node:test';
 import {
   closeBrowser, follow, heading, openPage, press, sees, startServer, storeCounts, unfold, validate, visit,
 } from './harness.js';
-import { csv, fixture, lab, labCounts, runWithPlugin } from './logs.js';
+import { csv, fixture, lab, labCounts, labLog, runWithPlugin } from './logs.js';
 
 after(closeBrowser);
 
@@ -58,7 +58,7 @@ test('a finding says where it is, and offers the settings file and the plugin be
   await sees(page.locator('.best-advice'), 'repartition');
 });
 
-test('windows, computed keys and conditions get their code with no JSON', async (t) => {
+test('windows, aggregates, computed keys and conditions get their code with no JSON', async (t) => {
   const server = await startServer(t);
   const page = await openPage(t, server);
   const isWindow = ({ cause }) => cause === 'window';
@@ -82,6 +82,11 @@ test('windows, computed keys and conditions get their code with no JSON', async 
   const rows = Array.from({ length: 600 }, (_, row) => [row % 2 ? 17 : row, row % 41]);
   await validate(page, csv([[whole.keys, 'total'], ...rows]));
   assert.equal(await page.locator('.verdict').innerText(), 'Passed');
+
+  await openFinding(page, server, labLog('group_collect').replaceAll('collect_list', 'collect_set'), Boolean);
+  await press(page, 'Add a function');
+  assert.deepEqual((await makePlan(page, server, 'sets')).aggregates,
+    [{ function: 'collect_set', column: 'memo' }, { function: 'count' }]);
 
   await openFinding(page, server, fixture('cases/queries/dbt_project'), ({ keys }) => keys[0] === 'email');
   await sees(page.locator('.steps'), 'lower(trim(email))');

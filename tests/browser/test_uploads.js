@@ -66,6 +66,7 @@ test('a mixed drop tells what is new, what was known and what could not be read'
   const server = await startServer(t);
   await server.postRun(lab('window'));
   const page = await openPage(t, server);
+  await page.getByLabel('Job name').fill('payments-nightly');
   await drop(page.locator('main'), {
     ...databricksParts('join_aqe_off'), known: lab('window'), [`${'é'.repeat(120)}.zstd`]: lab('rdd_group'),
     'application_1_0001': 'not a log\n', 'history.zip': ZIP,
@@ -76,6 +77,8 @@ test('a mixed drop tells what is new, what was known and what could not be read'
   await sees(uploads.getByRole('alert'), 'application_1_0001');
   await sees(uploads.locator('.card', { hasText: 'history.zip' }), 'Stored');
   assert.deepEqual((await runsOf(server)).map((run) => run.outcome), Array(4).fill('whole'));
+  await page.getByRole('cell', { name: '4' }).filter({ hasText: /^4$/ }).waitFor();
+  assert.equal(await page.evaluate(() => document.activeElement.value), 'payments-nightly');
 });
 
 const needsDevTools = { skip: IS_FIREFOX && "only Chromium's DevTools can drag a real folder, or slow the network" };

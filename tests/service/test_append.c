@@ -56,7 +56,8 @@ TEST(a_run_stored_in_parts_is_the_whole_run)
 
     const Stage *next = run->stages;
     int64_t total;
-    ck_assert(stored_run_list_stages(&service, run->id, &(StageRequest){0, 1000, expect_stage, &next}, &total, NULL));
+    ck_assert(
+        stored_run_list_stages(&service, run->id, -1, &(StageRequest){0, 1000, expect_stage, &next}, &total, NULL));
     ck_assert(total == run->stage_count && next == run->stages + total);
     service_close_database(&service);
     g_remove(path);

@@ -54,7 +54,10 @@ export function strategiesFor(finding) {
   if (isJoin(finding)) return JOIN_STRATEGIES;
   const names = loggedCalls(finding).map((call) => call.function).filter(Boolean);
   const areAll = (/** @type {string[]} */ known) => names.every((name) => known.includes(name));
-  if (finding.cause === 'aggregate') return areAll(AGGREGATES) ? ['two_stage_aggregate'] : [];
+  if (finding.cause === 'aggregate') { // A distinct count shows no function, and nor does a stream's state.
+    const isAdvised = finding.advice.some((advice) => advice.strategy === 'two_stage_aggregate');
+    return isAdvised || (names.length && areAll(AGGREGATES)) ? ['two_stage_aggregate'] : [];
+  }
   return finding.cause === 'window' && areAll(finding.order?.length ? RANKS : AGGREGATES) ? ['rewrite_window'] : [];
 }
 

@@ -124,7 +124,8 @@ async function upload(parcel, card, job, ifHeld) {
 }
 
 function refreshLists() {
-  if (LISTS_OF_RUNS.test(currentAddress().route) && !document.activeElement?.matches('input, textarea')) redraw();
+  const isTyping = isFormHalfDone() || document.activeElement?.matches('[type=search]');
+  if (LISTS_OF_RUNS.test(currentAddress().route) && !isTyping) redraw();
 }
 
 /** Returns a function that ends the watch, and tells whether the user did anything meanwhile. */
