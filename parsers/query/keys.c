@@ -326,7 +326,7 @@ static PlanKey read_key(Lineage *lineage, const Term *term, uint64_t source)
         bool is_masked = false;
         key.expression = expression_text(lineage, computation, &is_masked);
         key.flags |= !key.expression ? KEY_UNKNOWN : is_masked ? KEY_MASKED : 0;
-        key.flags |= is_over_stored(computation) ? KEY_OVER_STORED : 0;
+        key.flags |= key.expression && is_over_stored(computation) ? KEY_OVER_STORED : 0;
     }
     return key;
 }

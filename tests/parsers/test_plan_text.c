@@ -115,7 +115,7 @@ TEST(join_keys_have_their_names_hashed_types_and_tables)
     ck_assert_uint_eq(join->keys[0].count, 3);
     assert_key(join->keys[0].items[0], "id", "bigint", "shop.orders", 0);
     assert_key(join->keys[0].items[1], "Shop Name", "string", "shop.orders", KEY_NULL_SAFE);
-    assert_key(join->keys[0].items[2], "price", "double", "shop.orders", 0);
+    assert_key(join->keys[0].items[2], "price", "double", "shop.orders", KEY_CAST);
     assert_key(join->keys[1].items[2], "cost", "double", "shop.shops", 0);
 }
 
@@ -156,8 +156,8 @@ TEST(a_salt_is_traced_to_what_it_is_made_of)
     ck_assert_int_eq(exchange->partitions, 200);
     ck_assert_int_eq(exchange->origin, ORIGIN_REPARTITION);
     ck_assert_uint_eq(exchange->keys[0].items[1].flags, KEY_MASKED | KEY_HASHED | KEY_REMAINDER | KEY_FROM_OTHER_KEYS);
-    ck_assert_uint_eq(exchange->keys[0].items[2].flags, KEY_MASKED | KEY_HASHED | KEY_REMAINDER);
-    ck_assert_uint_eq(exchange->keys[0].items[3].flags, KEY_MASKED | KEY_RANDOM);
+    ck_assert_uint_eq(exchange->keys[0].items[2].flags, KEY_MASKED | KEY_HASHED | KEY_REMAINDER | KEY_OVER_STORED);
+    ck_assert_uint_eq(exchange->keys[0].items[3].flags, KEY_MASKED | KEY_RANDOM | KEY_OVER_STORED);
 }
 
 TEST(a_column_named_after_a_literal_loses_its_name)

@@ -66,12 +66,24 @@ static void add_keys(Set *set, const PlanNode *node)
                 set_add(set, sides_key(&sides, side, i)->lineage);
 }
 
+/* The top of the table in which one of our cures looks its hot keys up. */
+static bool is_look_up_table(const PlanNode *node)
+{
+    const PlanNode *join = node->parent;
+    return join && node_is_join(join) && join->flags & NODE_HELPER &&
+           node == node_child(join, join->flags & NODE_BUILD_LEFT ? SIDE_LEFT : SIDE_RIGHT);
+}
+
 /* Keys, and not operators: a window's cure makes it an aggregate and a join. */
 uint64_t signature_of_outline(const PlanNode *top)
 {
     g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
     Set set = {members};
     for (const PlanNode *node = top; node < top + top->size; node++) {
+        if (is_look_up_table(node)) {
+            node += node->size - 1;
+            continue;
+        }
         set_add(&set, node->source);
         set_add(&set, node->filter_shape);
         if (is_users_operator(node) && !(node->flags & NODE_GENERATOR))
