@@ -31,6 +31,7 @@ def compare(server, path):
         return duckdb.sql(f"SELECT k, count FROM '{path}' ORDER BY count DESC LIMIT {TOP}").fetchall()
 
     post = ["curl", "-sSf", "-X", "POST", "-T", path, f"{server.url}/v1/hot-keys/bench"]
+
     def cpu_seconds():
         """So far: of the service, of curl, and of DuckDB."""
         ticks = Path(f"/proc/{server.process.pid}/stat").read_text().split()[13:15]
