@@ -27,7 +27,7 @@ def test_help_has_examples_and_the_manual_has_every_flag(command):
 
 
 def test_the_guide_states_every_limit_and_its_default():
-    guide = (ROOT / "docs" / "operating.md").read_text()
+    guide = (ROOT / "docs" / "limits.md").read_text()
     stated = dict(re.findall(r"^\| `(--max-[a-z-]+)` \| ([^|]+) \|", guide, re.MULTILINE))
     defaults = dict(re.findall(r"(--max-[a-z-]+)=N .*\((\d+)\)", unskew("serve", "--help-limits").stdout))
     units = {"": 1, "MiB": 2 ** 20, "GiB": 2 ** 30}

@@ -13,7 +13,7 @@ from traffic import EXAMPLE, assert_sound, example_log, fill, log_of, peak_mebib
 
 MIB = 2 ** 20
 UPLOADS, UPLOAD_MEBIBYTES = 32, 100
-FLOOD_CAP_MEBIBYTES = 128  # as docs/operating.md states
+FLOOD_CAP_MEBIBYTES = 128  # as docs/limits.md states
 LINE_CAP_MEBIBYTES = 512 + 128
 
 
