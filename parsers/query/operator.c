@@ -309,6 +309,17 @@ static uint64_t hash_result(const Query *query, const Lineage *lineage)
     return hash;
 }
 
+/* An exchange ends in `[plan_id=7]`, or before Spark 3.3 in `[id=#7]`. A subquery among its keys has such an id too. */
+static Slice without_plan_id(Slice text)
+{
+    Slice head = text;
+    if (!slice_drop_suffix(&head, "]"))
+        return text;
+    while (head.length && json_is_digit(head.at[head.length - 1]))
+        head.length--;
+    return slice_drop_suffix(&head, "[plan_id=") || slice_drop_suffix(&head, "[id=#") ? head : text;
+}
+
 Slice operator_telling_text(const PlanNode *node, Slice description)
 {
     bool says_nothing = (node->kind == NODE_WRAPPER && !(node->flags & NODE_REUSED)) || node->kind == NODE_OTHER ||
@@ -316,13 +327,8 @@ Slice operator_telling_text(const PlanNode *node, Slice description)
                         node->kind == NODE_BROADCAST;
     if (says_nothing)
         return (Slice){0};
-    if (node->kind == NODE_EXCHANGE) {
-        /* It ends in `[plan_id=7]`, or before Spark 3.3 in `[id=#7]`. */
-        const char *last = description.length ? memrchr(description.at, '[', description.length) : NULL;
-        Slice end = last ? slice_from(description, last) : (Slice){0};
-        return slice_starts(end, "[plan_id=") || slice_starts(end, "[id=#") ? slice_between(description.at, last)
-                                                                            : description;
-    }
+    if (node->kind == NODE_EXCHANGE)
+        return without_plan_id(description);
     return node->flags & NODE_STATEFUL ? slice_before(description, "state info [") : description;
 }
 
