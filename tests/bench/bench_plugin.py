@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench_salting import ROUNDS, TUNED_AQE, measure, report
+from bench_salting import ROUNDS, TUNED_AQE, measure, report, task_cpu
 from harness import heading
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("support", "spark")]
@@ -28,7 +28,7 @@ def observing(folder, settings):
     join = described("inner", "observed")
     results = measure(folder, {"off": (join, OFF), "observe": (join, {"spark.unskew.mode": "observe"})}, settings,
                       4 * ROUNDS)
-    off, observed = ([sum(map(sum, run.values())) for run in runs] for runs in results.values())
+    off, observed = ([task_cpu(run) for run in runs] for runs in results.values())
     low, middle, high = statistics.quantiles([100 * (after / before - 1) for before, after in zip(off, observed)])
     heading(f"Observing adds {middle:.1f}% to {statistics.median(off):.2f} s of task CPU "
             f"(quartiles of {len(off)} rounds: {low:.1f}% and {high:.1f}%)")
