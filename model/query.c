@@ -14,10 +14,12 @@ const char *input_kind_name(InputKind kind)
 
 bool name_is_helper(const char *name, size_t length)
 {
-    size_t underscores = 0;
-    while (underscores < length && name[underscores] == '_')
-        underscores++;
-    return length - underscores >= strlen("unskew") && memcmp(name + underscores, "unskew", strlen("unskew")) == 0;
+    /* Spark makes a column `_extract_FIELD` of a struct's field, and infers filters on it. */
+    const size_t extract_length = strlen("_extract");
+    size_t start = length > extract_length && memcmp(name, "_extract", extract_length) == 0 ? extract_length : 0;
+    while (start < length && name[start] == '_')
+        start++;
+    return length - start >= strlen("unskew") && memcmp(name + start, "unskew", strlen("unskew")) == 0;
 }
 
 const char *call_site_in_users_code(const char *place)

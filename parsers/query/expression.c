@@ -143,8 +143,10 @@ static Expression *parse_column(Parser *parser)
     if (!next_reference(parser, &reference))
         return NULL;
     Column *column = lineage_find(parser->lineage, &reference);
-    /* Spark folds an expression without columns into a literal, so its only reference is a real one. */
-    if (!column && parser->has_one_reference && is_identifier(reference.name))
+    /* Spark folds an expression without columns into a literal, so its only reference is a real one. So is one of our
+     * cures' own, which an aggregate may define without printing it. */
+    if (!column && is_identifier(reference.name) &&
+        (parser->has_one_reference || name_is_helper(reference.name.at, reference.name.length)))
         column = lineage_assume(parser->lineage, &reference);
     return column ? make_column(parser, column, &reference) : NULL;
 }

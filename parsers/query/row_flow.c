@@ -211,17 +211,6 @@ static bool is_look_up(const PlanNode *join)
            join->keys[built].items[0].flags & KEY_HELPER;
 }
 
-/* Spark renames the fields that it takes from the table, as in `_extract_salts`, and infers filters on them. */
-static void mark_looked_up_columns(const RowFlow *flow, const PlanNode *join)
-{
-    enum { MOST_COLUMNS = 100 };
-    g_autoptr(GPtrArray) columns = g_ptr_array_new();
-    const PlanNode *table = node_child(join, join->flags & NODE_BUILD_LEFT ? SIDE_LEFT : SIDE_RIGHT);
-    lineage_outputs(flow->lineage, table, MOST_COLUMNS, columns);
-    for (size_t i = 0; i < columns->len; i++)
-        ((Column *)columns->pdata[i])->is_helper = true;
-}
-
 static bool generates_salts(const RowFlow *flow, const PlanNode *node)
 {
     size_t count;
@@ -235,8 +224,6 @@ void row_flow_end(RowFlow *flow, PlanNode *node)
         node->inputs[i].kind = kind_by_keys(rows_into(flow, node, i), &node->keys[i]);
     if (node->filter_shape)
         number_filter(flow, node);
-    if (is_look_up(node))
-        mark_looked_up_columns(flow, node);
     if (is_look_up(node) || (node->flags & NODE_GENERATOR && generates_salts(flow, node)))
         node->flags |= NODE_HELPER;
 

@@ -6,8 +6,13 @@ import re
 import uuid
 
 import pytest
+from plan_cases import join_case
+from plan_runner import load, plain, plan
 from program import unskew
+from pyspark.sql import Window
+from pyspark.sql import functions as F
 from random_sql import SECRET, TABLES, draw_queries, table_columns
+from samples import load as load_code
 
 SEED, QUERIES = int(os.environ.get("UNSKEW_SEED", 11)), int(os.environ.get("UNSKEW_QUERIES", 24))
 PLAIN_LOG = {
@@ -159,6 +164,10 @@ def agrees(side, keys):
     return True
 
 
+def ids(findings):
+    return {finding["id"] for finding in findings}
+
+
 @pytest.mark.every_spark
 def test_ids_hold_from_day_to_day_and_keys_are_sparks(logged_spark, tmp_path):
     queries = draw_queries(SEED, QUERIES)
@@ -179,6 +188,34 @@ def test_ids_hold_from_day_to_day_and_keys_are_sparks(logged_spark, tmp_path):
             assert (finding["where"]["description"] is None) == (query.kind == "writes")
             assert "wide" in query.template or not any(side["unknown_keys"] for side in finding["sides"].values()), sql
     for query in later:
-        assert {finding["id"]
-                for finding in second[query.name]} == {finding["id"]
-                                                       for finding in first[query.name]}, query.sql("today")
+        assert ids(second[query.name]) == ids(first[query.name]), query.sql("today")
+
+
+CURED_JOINS = [("inner", "salt", "left"), ("left_outer", "salt", "right"), ("full_outer", "salt", "left"),
+               ("inner", "salt_2d", "left"), ("full_outer", "salt_2d", "left"), ("left_outer", "handle_nulls", "left"),
+               ("left_anti", "handle_nulls", "left"), ("left_semi", "distinct_keys", "right"),
+               ("inner", "isolate_broadcast", "left"), ("full_outer", "isolate_broadcast", "left")]
+
+
+@pytest.mark.every_spark
+def test_generated_code_keeps_the_ids_of_its_join_and_of_the_next_operator(logged_spark, tmp_path):
+    cases = [join_case(*choice, "number") for choice in CURED_JOINS]
+    found = {}
+    for day in "plain", "cured":
+        with logged_spark(tmp_path / day, PLAIN_LOG) as spark:
+            for case in cases:
+                folder = tmp_path / case.name
+                folder.mkdir(exist_ok=True)
+                frames = load(spark, folder, case)
+                if day == "plain":
+                    joined = plain(case.spec, *frames)
+                else:
+                    joined = load_code(plan(folder, case, "pyspark"))["join"](*frames)
+                spark.sparkContext.setJobDescription(case.name)
+                spark.sparkContext.setLocalProperty("test.query", case.name)
+                ranked = joined.select("k", F.count("k").over(Window.partitionBy("`left.id`")).alias("twins"))
+                ranked.write.format("noop").mode("overwrite").save()
+        found[day] = read_findings(tmp_path / day)
+    for case in cases:
+        assert len(found["plain"][case.name]) == 2
+        assert ids(found["plain"][case.name]) <= ids(found["cured"][case.name]), case.name

@@ -95,9 +95,9 @@ object UnskewHelpers {
         if (name == "binary" && plan.keys(i).dataType == name) F.unbase64(F.col("key_text")(i))
         else F.expr(s"try_cast(key_text[$i] AS $name)")
       }
-      val hot = F.max(F.expr("""struct(salts,
-        transform(sequence(0, left_pieces - 1), i -> slice(salts, i * right_pieces + 1, right_pieces)) AS lines_0,
-        transform(sequence(0, right_pieces - 1), j -> filter(salts, (s, i) -> i % right_pieces = j)) AS lines_1)"""))
+      val hot = F.max(F.expr("""struct(salts AS _unskew_salts,
+        transform(sequence(0, left_pieces - 1), i -> slice(salts, i * right_pieces + 1, right_pieces)) AS _unskew_lines_0,
+        transform(sequence(0, right_pieces - 1), j -> filter(salts, (s, i) -> i % right_pieces = j)) AS _unskew_lines_1)"""))
       val table = spark.range(0, 1, 1, 1).select(listed).select("listed.*").coalesce(1)
       F.broadcast(table.groupBy(keyHash(key).as(prefix + "hash")).agg(hot.as(prefix + "hot")))
     }
@@ -108,7 +108,7 @@ object UnskewHelpers {
       rows.join(hotKeys, keyHash(keys(side)) === F.col(prefix + "hash"), how).drop(prefix + "hash")
 
     /** Of a row that was looked up; NULL if its key is not hot. */
-    protected def hot(field: String): Column = F.col(prefix + "hot")(field)
+    protected def hot(field: String): Column = F.col(prefix + "hot")("_unskew_" + field)
 
     /** By the row id, or else by the task that holds the row. A retry picks the same, in any order of rows. */
     protected def pick(choices: Column, rowId: Seq[String], ifCold: Column): Column = {

@@ -105,9 +105,11 @@ class Steps:
                else F.expr(f"try_cast(key_text[{i}] AS {name})")
                for i, (name, planned) in enumerate(zip(self.types, self.plan["keys"]))]
         table = self.spark.range(1, numPartitions=1).select(listed).select("listed.*").coalesce(1)
-        hot = F.max(F.expr("""struct(salts,
-          transform(sequence(0, left_pieces - 1), i -> slice(salts, i * right_pieces + 1, right_pieces)) lines_0,
-          transform(sequence(0, right_pieces - 1), j -> filter(salts, (s, i) -> i % right_pieces = j)) lines_1)"""))
+        hot = F.max(F.expr("""struct(salts _unskew_salts,
+          transform(sequence(0, left_pieces - 1), i -> slice(salts, i * right_pieces + 1, right_pieces))
+            _unskew_lines_0,
+          transform(sequence(0, right_pieces - 1), j -> filter(salts, (s, i) -> i % right_pieces = j))
+            _unskew_lines_1)"""))
         table = table.groupBy(self.key_hash(key).alias(self.prefix + "hash")).agg(hot.alias(self.prefix + "hot"))
         return F.broadcast(table)
 
@@ -117,7 +119,7 @@ class Steps:
 
     def hot(self, field: str) -> Column:
         """Of a row that was looked up; NULL if its key is not hot."""
-        return F.col(self.prefix + "hot")[field]
+        return F.col(self.prefix + "hot")["_unskew_" + field]
 
     def pick(self, choices: Column, row_id: Optional[List[str]], if_cold: Column) -> Column:
         """By the row id, or else by the task that holds the row. A retry picks the same, in any order of rows."""
