@@ -3,6 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 
+import { plural } from '../../api/web/format.js';
 import { ROOT, closeBrowser, folderOf, openPage, press, startServer, unfold, visit } from '../browser/harness.js';
 import { csv, lab, labCounts, labSamples, madeUpNights, runWithPlugin } from '../browser/logs.js';
 
@@ -79,10 +80,10 @@ async function timeJobs(page, server, note, { jobs, runs, cures }) {
   let newest;
   for (let number = 0; number < runs; number++) newest = await server.postRun(night(number), '?job=long');
   for (let number = 0; number < jobs; number++) await server.postRun(night(runs + number), `?job=job-${number}`);
-  note('List the jobs', `${jobs} jobs`, await opening(page, '#/jobs', 'Ranked by'));
-  note('Compare two runs', `of ${runs}`, await opening(page, `#/runs/${newest}/compare`, 'Later run'));
-  note('Open a job', `${runs} runs`, await opening(page, '#/jobs/long', 'Time lost to skew'));
-  note('Accept a finding', `${runs} runs`, await time(page, {
+  note('List the jobs', plural(jobs, 'job'), await opening(page, '#/jobs', 'Ranked by'));
+  note('Compare two runs', plural(runs, 'run'), await opening(page, `#/runs/${newest}/compare`, 'Later run'));
+  note('Open a job', plural(runs, 'run'), await opening(page, '#/jobs/long', 'Time lost to skew'));
+  note('Accept a finding', plural(runs, 'run'), await time(page, {
     async prepare(round) {
       if (round) await press(page, 'Withdraw');
       await unfold(page, 'Accept this finding');
@@ -93,8 +94,8 @@ async function timeJobs(page, server, note, { jobs, runs, cures }) {
     text: 'Accepted until',
   }));
   runWithPlugin(server.ownUrl, [1, 2], cures);
-  note("See the plugin's cures", `${cures} cures`, await opening(page, '#/jobs/nightly', 'saved in all'));
-  note('Stop a cure', `${cures} cures`, await time(page, {
+  note("See the plugin's cures", plural(cures, 'cure'), await opening(page, '#/jobs/nightly', 'saved in all'));
+  note('Stop a cure', plural(cures, 'cure'), await time(page, {
     async prepare(round) {
       if (round) await press(page, 'Resume');
       await page.getByText('Resume').waitFor({ state: 'detached' });
@@ -109,7 +110,7 @@ async function timeCode(page, server, note, { coldKeys, sampleRows }) {
   const folder = folderOf(scope, { counts: `${labCounts('join_aqe_off')}${cold}`, ...labSamples(sampleRows) });
   const choose = (label, name) => page.getByLabel(label).setInputFiles(join(folder, name));
   const address = `#/runs/${await server.postRun(lab('join_aqe_off'))}`;
-  const keys = `${coldKeys + 200} keys`;
+  const keys = plural(coldKeys + 200, 'key');
   const afresh = () => leave(page).then(() => visit(page, address));
   note('Store counts, and see the key', keys, await time(page, {
     prepare: () => afresh().then(() => choose('Or a file', 'counts')),
@@ -125,7 +126,7 @@ async function timeCode(page, server, note, { coldKeys, sampleRows }) {
     act: () => press(page, 'Make the plan'),
     text: 'def join(',
   }));
-  note('Validate it', `${sampleRows} rows`, await time(page, {
+  note('Validate it', plural(sampleRows, 'row'), await time(page, {
     prepare: () => choose('Left sample', 'left').then(() => choose('Right sample', 'right')),
     act: () => press(page, 'Validate'),
     text: 'Rows on the sample',
@@ -136,7 +137,7 @@ async function timeCode(page, server, note, { coldKeys, sampleRows }) {
 const SIZES = [
   { log: '1.4 MB', logPath: smallLog, rolling: '12 parts', rollingPath: SMALL_ROLLING, run: 'a lab job',
     runPath: smallLog, jobs: 3, runs: 2, cures: 1, coldKeys: 0, sampleRows: 4000 },
-  { log: '801 MB', logPath: largeLog, rolling: '801 MB in zstd', rollingPath: largeRolling, run: '100000 batches',
+  { log: '801 MB', logPath: largeLog, rolling: '801 MB in zstd', rollingPath: largeRolling, run: '100,000 batches',
     runPath: streamLog, jobs: 1000, runs: 1000, cures: 200, coldKeys: 2000000, sampleRows: 2000000 },
 ];
 

@@ -16,28 +16,39 @@ import { startProxy } from './proxy.js';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const IS_FIREFOX = process.env.BROWSER === 'firefox';
 export const PHONE = { width: 360, height: 700 };
+const DESKTOP = { width: 1280, height: 720 };
 const WAIT_MS = 20000;
 
 /** @param variable that may name it @param names that it may have on PATH */
 function findProgram(variable, ...names) {
-  const places = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  const places = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
   const program = process.env[variable] ?? places.find(existsSync);
   assert(program, `put ${names[0]} on PATH, or its path in ${variable}`);
   return program;
 }
 
-let launching;
+// Opening a tab costs more than most tests, so they share a few. Each service has its own port, and so its own storage.
+let opening;
+const idleTabs = [];
 
 function launchBrowser() {
   if (IS_FIREFOX) { // This channel drives an unpatched Firefox, by WebDriver BiDi.
     const executablePath = findProgram('FIREFOX', 'firefox-esr', 'firefox');
     return firefox.launch({ channel: 'moz-firefox', executablePath });
   }
-  const executablePath = findProgram('CHROMIUM', 'chromium');
+  const executablePath = findProgram('CHROMIUM', 'chromium-headless-shell', 'chromium');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }
 
-export const closeBrowser = async () => (await launching)?.close();
+async function openContext() {
+  const permissions = IS_FIREFOX ? [] : ['clipboard-read', 'clipboard-write'];
+  const options = { permissions, ignoreHTTPSErrors: true, locale: 'en-US', timezoneId: 'UTC' };
+  const context = await (await launchBrowser()).newContext(options);
+  context.setDefaultTimeout(WAIT_MS);
+  return context;
+}
+
+export const closeBrowser = async () => (await opening)?.browser().close();
 
 /** A folder with these files ({path: content}), which goes with the test. */
 export function folderOf(t, files = {}) {
@@ -55,7 +66,7 @@ export async function startServer(t, { env = {}, flags = [], proxy = process.env
   const visitors = []; // They leave first, or a request of theirs could fail and be logged.
   const stoppers = [];
   t.after(async () => {
-    await Promise.all(visitors.map((context) => context.close()));
+    await Promise.all(visitors.map((leave) => leave()));
     await Promise.all(stoppers.map((stopper) => stopper()));
   });
   const folder = folderOf(t);
@@ -89,13 +100,15 @@ export async function startServer(t, { env = {}, flags = [], proxy = process.env
  * Chromium itself logs each refused request: `refusals` names those that the test provokes. The page finds out by a
  * 404 that a name is free, or that a table has no counts.
  */
-export async function openPage(t, server, { at = '', refusals = [], context: shared, ...options } = {}) {
-  const browser = await (launching ??= launchBrowser());
-  const permissions = IS_FIREFOX ? [] : ['clipboard-read', 'clipboard-write'];
-  const context = shared ?? await browser.newContext({ permissions, ignoreHTTPSErrors: true, ...options });
-  context.setDefaultTimeout(WAIT_MS);
-  if (!shared) server.visitors.push(context);
-  const page = await context.newPage();
+export async function openPage(t, server, { at = '', refusals = [], viewport = DESKTOP } = {}) {
+  const context = await (opening ??= openContext());
+  const page = idleTabs.pop() ?? await context.newPage();
+  if (page.viewportSize()?.width !== viewport.width) await page.setViewportSize(viewport);
+  server.visitors.push(async () => {
+    for (const event of ['console', 'pageerror', 'request', 'dialog']) page.removeAllListeners(event);
+    await page.goto('about:blank');
+    idleTabs.push(page);
+  });
   const complaints = [];
   const isProvoked = (message) => {
     const expected = message.location().url.includes('/v1/') ? ['404', ...refusals] : refusals;

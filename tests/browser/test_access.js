@@ -59,7 +59,7 @@ test('a mistyped token leaves the good one, and forgetting it signs out every ta
   await page.reload();
   await sees(page, 'payments-nightly');
 
-  const other = await openPage(t, server, { context: page.context(), refusals });
+  const other = await openPage(t, server, { refusals });
   await answer(other, 'This service needs a token', TOKENS.UNSKEW_TOKEN);
   await press(other, 'Forget token');
   for (const tab of [other, page]) {

@@ -85,8 +85,11 @@ test('windows, aggregates, computed keys and conditions get their code with no J
 
   await openFinding(page, server, labLog('group_collect').replaceAll('collect_list', 'collect_set'), Boolean);
   await press(page, 'Add a function');
-  assert.deepEqual((await makePlan(page, server, 'sets')).aggregates,
-    [{ function: 'collect_set', column: 'memo' }, { function: 'count' }]);
+  await page.getByLabel('Plan name').fill('sets');
+  await press(page, 'Make the plan');
+  await sees(page.getByRole('alert'), 'by the log, it computes collect_set(memo)');
+  await page.getByRole('button', { name: 'Remove' }).last().click();
+  assert.deepEqual((await makePlan(page, server, 'sets')).aggregates, [{ function: 'collect_set', column: 'memo' }]);
 
   await openFinding(page, server, fixture('cases/queries/dbt_project'), ({ keys }) => keys[0] === 'email');
   await sees(page.locator('.steps'), 'lower(trim(email))');

@@ -102,7 +102,7 @@ test('a plan links to its table and its finding, and charts give their dates', a
   await server.postRun(lab('join_aqe_handled'));
   await server.call('POST', '/v1/hot-keys/payments.merchant_id', labCounts('join_aqe_off'));
   await server.call('PUT', `/v1/plans/p?run=${run.id}`, JSON.stringify({ finding: findings[0].id }));
-  const page = await openPage(t, server, { at: '#/plans/p', locale: 'en-US', timezoneId: 'UTC' });
+  const page = await openPage(t, server, { at: '#/plans/p' });
   await sees(page, 'merchants.merchant_id (not counted)');
   await follow(page, 'payments.merchant_id');
   await heading(page, 'Hottest keys');

@@ -115,6 +115,7 @@ test('a large upload shows its progress, and can be cancelled', needsDevTools, a
   await drop(page.locator('main'), { log: labLog('join_aqe_off') });
   await sees(page, /^\d+ KiB of 680 KiB$/);
   await press(page, 'Dismiss');
+  await devTools.detach();
   assert.equal(await page.getByRole('progressbar').count(), 0);
   assert.deepEqual(await runsOf(server), []);
 });
