@@ -60,7 +60,7 @@ test('a finding says where it is, and offers the settings file and the plugin be
 
 test('windows, aggregates, computed keys and conditions get their code with no JSON', async (t) => {
   const server = await startServer(t);
-  const page = await openPage(t, server);
+  const page = await openPage(t, server, { refusals: ['422'] });
   const isWindow = ({ cause }) => cause === 'window';
 
   const ranked = await openFinding(page, server, fixture('cases/queries/literals'), isWindow);
