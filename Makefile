@@ -1,5 +1,5 @@
 # `make` builds build/unskew. The other targets are in mk/.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 # Debian's Python packages are installed for the system's interpreter, which need not be first on PATH.

@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: unskew
-  version: 0.1.0
+  version: 0.2.0
   summary: Finds data skew in Apache Spark jobs, hands back the fix, and proves it.
   description: |
     Bodies are recognised by content, whatever their `Content-Type`. An unknown, empty or repeated query parameter is
