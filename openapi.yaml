@@ -1034,13 +1034,14 @@ components:
     JobSummary:
       type: object
       additionalProperties: false
-      required: [job, runs, lost_ms, total_lost_ms, recent_lost_ms, newest_run, newest_whole_run]
+      required: [job, runs, lost_ms, total_lost_ms, recent_lost_ms, recent_whole, newest_run, newest_whole_run]
       properties:
         job: {type: string}
         runs: {type: integer}
         lost_ms: {type: integer, description: "By its newest whole run, or by a later one if that lost more"}
         total_lost_ms: {type: integer, description: By all its stored runs}
         recent_lost_ms: {type: array, items: {type: integer}, description: "By its last 20 runs, oldest first"}
+        recent_whole: {type: array, items: {type: boolean}, description: "Whether each of those runs could tell"}
         newest_run: {$ref: "#/components/schemas/RunSummary"}
         newest_whole_run: {anyOf: [{$ref: "#/components/schemas/RunSummary"}, {type: "null"}]}
     Trend:

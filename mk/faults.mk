@@ -7,7 +7,7 @@ test-faults: all packages-test
 test-threads: packages-build packages-test
 	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/unskew
 	G_SLICE=always-malloc TSAN_OPTIONS=suppressions=$(abspath tests/support/tsan.suppressions) \
-		UNSKEW=$(abspath $(BUILD)/tsan/unskew) $(PYTHON) -m pytest tests/api
+		UNSKEW=$(abspath $(BUILD)/tsan/unskew) $(API_TESTS)
 
 schema-fixture: all packages-test
 	$(PYTHON) tests/support/make_schema_fixture.py

@@ -1,12 +1,14 @@
 # Tests that need no network and no Spark. C tests link into one program; Python tests drive build/unskew.
 UNIT_SOURCES := $(sort $(shell find tests -name 'test_*.c') $(wildcard tests/support/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The tests often wait for the service, so there are more workers than a small machine has cores.
+API_TESTS = $(PYTHON) -m pytest -n 4 --dist loadfile tests/api
 export UNSKEW = $(abspath $(BUILD)/unskew)
 
 .PHONY: test test-programs test-sanitize pin-diagnosis
 test: test-programs
 	$(BUILD)/unit-tests
-	$(PYTHON) -m pytest tests/api
+	$(API_TESTS)
 
 test-programs: packages-build packages-test
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/unskew $(BUILD)/unit-tests

@@ -67,6 +67,7 @@ typedef struct {
     int64_t lost_ms;                     /* what a run loses now: the most since the newest whole one, that included */
     int64_t total_lost_ms;               /* by all its stored runs */
     int64_t recent_lost_ms[RECENT_RUNS]; /* newest first */
+    bool recent_whole[RECENT_RUNS];
     uint32_t recent_count;
     RunSummary newest;
     const RunSummary *newest_whole; /* NULL if no run is whole */

@@ -271,8 +271,10 @@ static JobList read_jobs(Transaction *transaction, Statement *query, Arena *aren
     JobList jobs;
     jobs.items = read_rows(query, read_job, sizeof(JobSummary), arena, &jobs.count);
     for (JobSummary *job = jobs.items; job < jobs.items + jobs.count; job++) {
-        for (query = recent_runs(transaction, job->name); query_next(query);)
-            job->recent_lost_ms[job->recent_count++] = query_int(query, 0);
+        for (query = recent_runs(transaction, job->name); query_next(query); job->recent_count++) {
+            job->recent_lost_ms[job->recent_count] = query_int(query, 0);
+            job->recent_whole[job->recent_count] = query_int(query, 1) == OUTCOME_WHOLE;
+        }
         const RunSummary *newest = first_of(stored_runs(transaction, &(RunFilter){job->name, .limit = 1}, arena));
         if (newest)
             job->newest = *newest;

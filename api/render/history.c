@@ -51,12 +51,14 @@ json_t *run_list_json(const RunList *runs)
 
 json_t *job_json(const JobSummary *job)
 {
-    json_t *recent = json_array();
-    for (uint32_t i = job->recent_count; i-- > 0;)
+    json_t *recent = json_array(), *whole = json_array();
+    for (uint32_t i = job->recent_count; i-- > 0;) {
         json_array_append_new(recent, json_integer(job->recent_lost_ms[i]));
-    return json_pack("{s:s, s:I, s:I, s:I, s:o, s:o, s:o?}", "job", job->name, "runs", job->runs, "lost_ms",
-                     job->lost_ms, "total_lost_ms", job->total_lost_ms, "recent_lost_ms", recent, "newest_run",
-                     run_summary_json(&job->newest), "newest_whole_run",
+        json_array_append_new(whole, json_boolean(job->recent_whole[i]));
+    }
+    return json_pack("{s:s, s:I, s:I, s:I, s:o, s:o, s:o, s:o?}", "job", job->name, "runs", job->runs, "lost_ms",
+                     job->lost_ms, "total_lost_ms", job->total_lost_ms, "recent_lost_ms", recent, "recent_whole", whole,
+                     "newest_run", run_summary_json(&job->newest), "newest_whole_run",
                      job->newest_whole ? run_summary_json(job->newest_whole) : NULL);
 }
 

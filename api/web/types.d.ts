@@ -93,7 +93,8 @@ interface RunSummary {
 }
 
 interface JobSummary {
-  job: string; runs: number; lost_ms: number; total_lost_ms: number; recent_lost_ms: number[]; newest_run: RunSummary;
+  job: string; runs: number; lost_ms: number; total_lost_ms: number; recent_lost_ms: number[]; recent_whole: boolean[];
+  newest_run: RunSummary;
   newest_whole_run: RunSummary | null;
 }
 

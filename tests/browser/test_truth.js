@@ -42,6 +42,9 @@ test('a run that was cut off is marked, and passed over', async (t) => {
   await follow(page, 'with previous');
   await sees(page, /Passed over.*Incomplete/);
   assert.deepEqual(await trendsOn(page), ['Steady']);
+  await visit(page, '#/jobs');
+  assert.match(await page.locator('.sparkline').getAttribute('aria-label'), /s, unknown, /);
+  assert.equal(await page.locator('.sparkline rect').count(), 2);
 });
 
 test('a run that failed or lost events could not tell, in every view', async (t) => {

@@ -58,13 +58,19 @@ export function seriesChart(points, { title, across, unit, shape, height = 190 }
   });
 }
 
-/** The last runs' losses, for a row of a table. @param {number[]} values in milliseconds, oldest first */
-export function sparkline(values) {
+/**
+ * The last runs' losses, for a row of a table. A run that could not tell leaves a gap, unless it shows a loss.
+ * @param {number[]} values in milliseconds, oldest first
+ * @param {boolean[]} whole
+ */
+export function sparkline(values, whole) {
   const height = linear(0, largest(values), 1.5, 24);
-  const description = `Time lost by the last runs: ${values.map((value) => amount(value, 'ms')).join(', ')}`;
+  const known = values.map((value, index) => whole[index] || value > 0);
+  const texts = values.map((value, index) => (known[index] ? amount(value, 'ms') : 'unknown'));
+  const description = `Time lost by the last runs: ${texts.join(', ')}`;
   return svg('svg', { class: 'sparkline', width: 100, height: 24, role: 'img', 'aria-label': description },
-    values.map((value, index) => svg('rect', {
+    values.map((value, index) => known[index] && svg('rect', {
       class: value ? 'hot' : 'calm', x: index * 5, width: 3.5, y: 24 - height(value), height: height(value),
-      'data-tip': amount(value, 'ms'),
+      'data-tip': texts[index],
     })));
 }

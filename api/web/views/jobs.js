@@ -20,7 +20,7 @@ function ranking(jobs) {
       (ms) => (ms < 0 ? 'unknown' : metered(duration(ms), ms, worst, 'hot'))),
     { label: 'Newest run', kind: 'text', cell: ({ newest_run: run }) =>
       h('a', { class: 'plain-link', href: addressOf.run(run.id), title: date(run.start_ms) }, runOutcome(run)) },
-    { label: 'Last runs', cell: (job) => job.runs > 1 && sparkline(job.recent_lost_ms) },
+    { label: 'Last runs', cell: (job) => job.runs > 1 && sparkline(job.recent_lost_ms, job.recent_whole) },
     numbers('Runs', (job) => job.runs),
     numbers('Lost in all', (job) => job.total_lost_ms, (ms) => (ms ? duration(ms) : '–')),
   ], { keepsPlace: true }));
