@@ -83,7 +83,7 @@ static Slice type_of(Lineage *lineage, const Expression *expression)
         is_arithmetic |= expression->kind == EXPRESSION_BINARY || expression_calls(expression, "pmod");
         expression = operand_of_same_type(expression);
     }
-    bool is_whole_number = slice_is(type, "int") || slice_is(type, "bigint");
+    bool is_whole_number = type.at && (slice_is(type, "int") || slice_is(type, "bigint"));
     return is_arithmetic && !is_whole_number ? (Slice){0} : type;
 }
 
