@@ -155,7 +155,7 @@ static void read_join_type(Reading *join, Lineage *lineage)
     }
     if (has_keys)
         join->key_lists = within_brackets(rest.at ? slice_between(join->arguments.at, rest.at) : join->arguments);
-    if (slice_starts(rest, "ExistenceJoin(")) {
+    if (rest.at && slice_starts(rest, "ExistenceJoin(")) {
         lineage_add_columns(lineage, slice_before(slice_after(rest, "("), ")"), COLUMN_HIDDEN, (Slice){0});
         rest = slice_after(rest, ")");
     }

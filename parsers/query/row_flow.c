@@ -97,7 +97,8 @@ static void add_users_term(RowFlow *flow, PlanNode *node, uint64_t shape, Slice 
 
 static bool is_operator(const Expression *expression, const char *symbol)
 {
-    return expression->kind == EXPRESSION_BINARY && slice_equals(expression->name, symbol);
+    bool is_pair = expression->kind == EXPRESSION_BINARY && expression->operands && expression->operands->next;
+    return is_pair && slice_equals(expression->name, symbol);
 }
 
 static bool tests_only_nulls(const Expression *term)

@@ -62,6 +62,8 @@ Analysis *finding_load(const Service *service, const char *id, FindingScope scop
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Transaction) transaction = database_read(service->database, error);
     const RunSummary *run = transaction ? find_run(transaction, id, scope, arena, error) : NULL;
+    if (!run)
+        return NULL;
     g_autoptr(Analysis) analysis = lookup_analysis(service, transaction, run, error);
     if (!analysis || !check_is_one(analysis->report, id, error))
         return NULL;

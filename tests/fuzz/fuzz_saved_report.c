@@ -1,3 +1,4 @@
+#include "model/trend.h"
 #include "parsers/report/saved_report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
