@@ -5,7 +5,7 @@ test-faults: all packages-test
 
 # GLib's slice allocator passes memory between threads in ways that ThreadSanitizer cannot see.
 test-threads: packages-build packages-test
-	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/unskew
+	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread' $(BUILD)/tsan/unskew
 	G_SLICE=always-malloc TSAN_OPTIONS=suppressions=$(abspath tests/support/tsan.suppressions) \
 		UNSKEW=$(abspath $(BUILD)/tsan/unskew) $(API_TESTS)
 

@@ -1,6 +1,7 @@
 # Tests that need no network and no Spark. C tests link into one program; Python tests drive build/unskew.
 UNIT_SOURCES := $(sort $(shell find tests -name 'test_*.c') $(wildcard tests/support/*.c))
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Line numbers are all that a report needs, and full debugging data slows these builds by a third.
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # The tests often wait for the service, so there are more workers than a small machine has cores.
 API_TESTS = $(PYTHON) -m pytest -n 4 --dist loadfile tests/api
 export UNSKEW = $(abspath $(BUILD)/unskew)
