@@ -1,6 +1,9 @@
 #include "base/error.h"
 
-G_DEFINE_QUARK(unskew_error, unskew_error)
+GQuark unskew_error_quark(void)
+{
+    return g_quark_from_static_string("unskew_error");
+}
 
 void error_set(GError **error, ErrorCode code, const char *format, ...)
 {

@@ -1,5 +1,7 @@
 #include "parsers/query/description.h"
 
+#include <pthread.h>
+
 enum {
     LONGEST_KEPT = 160,  /* it goes in a title */
     LONGEST_LABEL = 300, /* anything longer is a statement, or a program */
@@ -14,22 +16,27 @@ static Slice trim_white(Slice text)
     return text;
 }
 
+static GRegex *code_pattern;
+
+static void compile_code_pattern(void)
+{
+    code_pattern = g_regex_new("\\bselect\\b.*\\bfrom\\b|^select\\s+[\\d'\"*]|\\bwhere\\b.*(?:[=<>]|\\b(?:in|"
+                               "like|between)\\b)|^with\\b.*\\bas\\s*\\(|\\binsert\\s+(?:into|overwrite)\\b|"
+                               "\\bmerge\\s+into\\b|^update\\b.*\\bset\\b|^delete\\s+from\\b|^(?:create|replace|"
+                               "cache|alter)\\b.*\\b(?:table|view)\\b.*(?:\\bas\\b|\\()|"
+                               "^(?:/\\*|--)|\\w\\.\\w+\\(",
+                               G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
 static bool looks_like_code(Slice text)
 {
-    static GRegex *pattern;
     if (text.length > LONGEST_LABEL || memchr(text.at, '\n', text.length))
         return true;
     if (!memchr(text.at, ' ', text.length) && !memchr(text.at, '(', text.length))
         return false;
-    if (g_once_init_enter(&pattern))
-        g_once_init_leave(&pattern,
-                          g_regex_new("\\bselect\\b.*\\bfrom\\b|^select\\s+[\\d'\"*]|\\bwhere\\b.*(?:[=<>]|\\b(?:in|"
-                                      "like|between)\\b)|^with\\b.*\\bas\\s*\\(|\\binsert\\s+(?:into|overwrite)\\b|"
-                                      "\\bmerge\\s+into\\b|^update\\b.*\\bset\\b|^delete\\s+from\\b|^(?:create|replace|"
-                                      "cache|alter)\\b.*\\b(?:table|view)\\b.*(?:\\bas\\b|\\()|"
-                                      "^(?:/\\*|--)|\\w\\.\\w+\\(",
-                                      G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
-    return g_regex_match_full(pattern, text.at, text.length, 0, 0, NULL, NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_code_pattern);
+    return g_regex_match_full(code_pattern, text.at, text.length, 0, 0, NULL, NULL);
 }
 
 /* The length of the string that opens `text`, or of all of it if that is never closed. */

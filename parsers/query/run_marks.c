@@ -1,5 +1,7 @@
 #include "parsers/query/run_marks.h"
 
+#include <pthread.h>
+
 #include "base/hash.h"
 
 enum { LONGEST_NAME = 1000 };
@@ -38,14 +40,19 @@ static const char *const marks[] = {
     NULL,
 };
 
+static GRegex *any_mark;
+
+static void compile_marks(void)
+{
+    g_autofree char *any = g_strjoinv("|", (char **)marks);
+    any_mark = g_regex_new(any, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
 static const GRegex *marks_pattern(void)
 {
-    static GRegex *pattern;
-    if (g_once_init_enter(&pattern)) {
-        g_autofree char *any = g_strjoinv("|", (char **)marks);
-        g_once_init_leave(&pattern, g_regex_new(any, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
-    }
-    return pattern;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_marks);
+    return any_mark;
 }
 
 /* Most names have no mark, and compiling the pattern costs more than reading a small log. */

@@ -1,4 +1,6 @@
 /* The plugin's two calls. Planning and the kernel's checks come before the transaction that stores their result. */
+#include <pthread.h>
+
 #include "parsers/plugin/report.h"
 #include "service/cures/assembly.h"
 #include "service/cures/cures.h"
@@ -124,10 +126,10 @@ GString *cures_take_report(const Service *service, Source *body, const char *job
     if (!report)
         return NULL;
     /* A plugin that has waited in vain sends its next report while the last is still being taken in. */
-    static GMutex run_locks[RUN_LOCKS];
-    GMutex *lock = &run_locks[g_str_hash(report->run->id) % RUN_LOCKS];
-    g_mutex_lock(lock);
+    static pthread_mutex_t run_locks[RUN_LOCKS] = {[0 ... RUN_LOCKS - 1] = PTHREAD_MUTEX_INITIALIZER};
+    pthread_mutex_t *lock = &run_locks[g_str_hash(report->run->id) % RUN_LOCKS];
+    pthread_mutex_lock(lock);
     job = take_in(service, report, job, error);
-    g_mutex_unlock(lock);
+    pthread_mutex_unlock(lock);
     return job ? answer(service, job, error) : NULL;
 }

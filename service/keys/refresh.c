@@ -2,6 +2,8 @@
  * Planning takes far longer than other writes should wait, so it is done outside the write transaction, and large
  * results are written ahead as loose bodies. The commit checks that what each plan was made from still stands; those
  * of which that is not so are planned again. Memory: the counts, one plan, and STAGED_BYTES of JSON. */
+#include <pthread.h>
+
 #include "service/keys/catalog.h"
 #include "service/keys/succession.h"
 #include "storage/plan_versions.h"
@@ -23,23 +25,25 @@ typedef struct {
 } Refreshing;
 
 /* Each snapshot follows from the one before, so a table has one refresh at a time. */
-static GMutex turns_lock;
-static GCond turn_ended;
+static pthread_mutex_t turns_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
 static GList *busy_tables;
 
 static void take_turn(const char *table)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&turns_lock);
+    pthread_mutex_lock(&turns_lock);
     while (g_list_find_custom(busy_tables, table, (GCompareFunc)g_strcmp0))
-        g_cond_wait(&turn_ended, &turns_lock);
+        pthread_cond_wait(&turn_ended, &turns_lock);
     busy_tables = g_list_prepend(busy_tables, (char *)table);
+    pthread_mutex_unlock(&turns_lock);
 }
 
 static void end_turn(const char *table)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&turns_lock);
+    pthread_mutex_lock(&turns_lock);
     busy_tables = g_list_remove(busy_tables, table);
-    g_cond_broadcast(&turn_ended);
+    pthread_cond_broadcast(&turn_ended);
+    pthread_mutex_unlock(&turns_lock);
 }
 
 static bool follow_last_snapshot(const Service *service, const char *name, bool redefine, HotKeyTable *table,

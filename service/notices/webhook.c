@@ -1,5 +1,8 @@
 #include "service/notices/webhook.h"
 
+#include <semaphore.h>
+
+#include "base/deadline.h"
 #include "base/http_client.h"
 #include "service/notices/notices.h"
 #include "storage/notices.h"
@@ -18,7 +21,7 @@ struct Webhook {
     const Service *service;
     WebhookFailure *on_failure;
     GThread *thread;
-    GAsyncQueue *wake; /* gets an item when the thread is to stop */
+    sem_t wake; /* posted when the thread is to stop */
     atomic_bool stop;
 };
 
@@ -52,8 +55,9 @@ static bool settle(const Service *service, const Notice *notice, int64_t due_ms,
 /* Returns whether the webhook is to go on. */
 static bool pause_for(Webhook *webhook, int64_t ms)
 {
+    struct timespec until = deadline_after(MAX(ms, 0));
     if (!webhook->stop && ms > 0)
-        g_async_queue_timeout_pop(webhook->wake, ms * G_TIME_SPAN_MILLISECOND);
+        sem_timedwait(&webhook->wake, &until);
     return !webhook->stop;
 }
 
@@ -122,7 +126,7 @@ Webhook *webhook_start(const Service *service, WebhookFailure *on_failure)
     Webhook *webhook = g_new0(Webhook, 1);
     webhook->service = service;
     webhook->on_failure = on_failure;
-    webhook->wake = g_async_queue_new();
+    sem_init(&webhook->wake, 0, 0);
     webhook->thread = g_thread_new("webhook", run, webhook);
     return webhook;
 }
@@ -130,8 +134,8 @@ Webhook *webhook_start(const Service *service, WebhookFailure *on_failure)
 void webhook_stop(Webhook *webhook)
 {
     webhook->stop = true;
-    g_async_queue_push(webhook->wake, webhook);
+    sem_post(&webhook->wake);
     g_thread_join(webhook->thread);
-    g_async_queue_unref(webhook->wake);
+    sem_destroy(&webhook->wake);
     g_free(webhook);
 }
