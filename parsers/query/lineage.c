@@ -109,11 +109,18 @@ static Column *find_id(const Lineage *lineage, int64_t id)
     return g_hash_table_lookup(lineage->by_id, &id);
 }
 
+/* Spark 3 gives a column one id in all branches of a union, and a branch that lacks it has `null AS k#1`. */
+static bool is_filler(const Column *column)
+{
+    return column->origin == COLUMN_COMPUTED && slice_is(column->text, "null");
+}
+
 /* A reused exchange repeats its subtree, so the first definition that shows anything stands. */
 static Column *define(Lineage *lineage, const Reference *reference, ColumnOrigin origin, Slice text)
 {
     Column *column = find_id(lineage, reference->id);
-    if (column && (column->origin != COLUMN_HIDDEN || column->repeats || origin == COLUMN_HIDDEN))
+    bool shows_nothing = column && (is_filler(column) || (column->origin == COLUMN_HIDDEN && !column->repeats));
+    if (column && (!shows_nothing || origin == COLUMN_HIDDEN))
         return column;
     bool is_new = !column;
     column = is_new ? arena_array(lineage->scratch, Column, 1) : column;
