@@ -176,8 +176,12 @@ def test_two_streams_are_refused_and_one_is_salted(spark, run):
 
 
 def test_settings_that_cannot_be_read_do_not_stop_the_code(spark, runner, monkeypatch):
-    def refuse(*_):
-        raise RuntimeError("CONFIG_NOT_AVAILABLE")
+    get = type(spark.conf).get
+
+    def refuse(conf, name, *default):
+        if name.startswith("spark.sql."):
+            raise RuntimeError("CONFIG_NOT_AVAILABLE")
+        return get(conf, name, *default)
 
     left, right = sides(spark)
     monkeypatch.setattr(type(spark.conf), "get", refuse)
