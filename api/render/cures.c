@@ -109,7 +109,8 @@ char *report_outcomes_describe(const Report *report)
 {
     int64_t counts[TREATED_IN_VAIN + 1] = {0};
     double saved_ms = 0;
-    for (const Outcome *outcome = report->outcomes; outcome < report->outcomes + report->outcome_count; outcome++) {
+    for (size_t i = 0; i < report->outcome_count; i++) {
+        const Outcome *outcome = &report->outcomes[i];
         counts[outcome->status]++;
         saved_ms += (double)outcome->saved_ms;
     }

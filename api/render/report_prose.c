@@ -286,7 +286,8 @@ static void tell_run(Prose *prose, const Report *report)
 static void list_outcomes(Prose *prose, const Report *report)
 {
     uint32_t listed = 0;
-    for (const Outcome *outcome = report->outcomes; outcome < report->outcomes + report->outcome_count; outcome++) {
+    for (size_t i = 0; i < report->outcome_count; i++) {
+        const Outcome *outcome = &report->outcomes[i];
         bool is_told = false;
         for (uint32_t i = 0; i < MIN(report->finding_count, FINDINGS_TOLD); i++)
             is_told |= report->findings[i].outcome == outcome;
