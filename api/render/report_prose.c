@@ -286,8 +286,8 @@ static void tell_run(Prose *prose, const Report *report)
 static void list_outcomes(Prose *prose, const Report *report)
 {
     uint32_t listed = 0;
-    for (size_t i = 0; i < report->outcome_count; i++) {
-        const Outcome *outcome = &report->outcomes[i];
+    for (size_t place = 0; place < report->outcome_count; place++) {
+        const Outcome *outcome = &report->outcomes[place];
         bool is_told = false;
         for (uint32_t i = 0; i < MIN(report->finding_count, FINDINGS_TOLD); i++)
             is_told |= report->findings[i].outcome == outcome;

@@ -221,8 +221,10 @@ static void walk_fragment(Walk *walk)
 static size_t count_sites(const GArray *sites, bool shuffles)
 {
     size_t count = 0;
-    for (const Site *site = (Site *)sites->data; site < (Site *)sites->data + sites->len; site++)
+    for (size_t i = 0; i < sites->len; i++) {
+        const Site *site = &g_array_index(sites, Site, i);
         count += shuffles ? site->reads_shuffle : site->scan != NULL;
+    }
     return count;
 }
 
