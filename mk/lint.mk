@@ -1,5 +1,7 @@
 C_FILES := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]'))
 LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
+# The steps that the static analyser may take in one function. Its own default, 225000, takes five times as long.
+ANALYZER_NODES ?= 25000
 
 .PHONY: lint lint-c format
 lint: packages-build packages-test packages-lint
@@ -15,7 +17,8 @@ $(BUILD)/lint/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  LINT $<"
 	@$(CC) $(PROJECT_CFLAGS) -Werror -fsyntax-only $<
-	@clang-tidy --quiet $< -- $(PROJECT_CFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(PROJECT_CFLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
+		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 format:
