@@ -1,4 +1,5 @@
 """Generated code in queries as people write them: it is their query, or says before any work that it cannot be."""
+import inspect
 import json
 import sys
 import warnings
@@ -179,7 +180,8 @@ def test_settings_that_cannot_be_read_do_not_stop_the_code(spark, runner, monkey
     get = type(spark.conf).get
 
     def refuse(conf, name, *default):
-        if name.startswith("spark.sql."):
+        caller = inspect.currentframe().f_back.f_globals.get("__name__", "")
+        if not caller.startswith("pyspark"):  # PySpark reads settings of its own as it builds a column
             raise RuntimeError("CONFIG_NOT_AVAILABLE")
         return get(conf, name, *default)
 
